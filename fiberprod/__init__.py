@@ -1,0 +1,1 @@
+"""Exact Markov combinations."""

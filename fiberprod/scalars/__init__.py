@@ -1,0 +1,1 @@
+"""The fields that entries lie in, and arrays over them."""

@@ -1,0 +1,79 @@
+"""Text of bounded length, for messages and reprs, whatever the size of what it describes."""
+
+import reprlib
+from collections.abc import Iterable
+from itertools import islice
+from typing import TypeVar
+
+from gmpy2 import mpq, mpz
+
+from fiberprod.errors import InputTypeError
+
+T = TypeVar("T")
+
+LONGEST_INTEGER = 60
+
+
+def clip(text: str, width: int) -> str:
+    """The text, with its middle left out if it is wider than `width`."""
+    half = (width - 3) // 2
+    return text if len(text) <= width else f"{text[:half]}...{text[-half:]}"
+
+
+def number(value: object) -> str:
+    """A scalar as a person writes it, with the middle of a long integer left out.
+
+    >>> number(mpq(3, 4)), number(10**5000)
+    ('3/4', '10000000...00000000 (5001 digits)')
+    """
+    if isinstance(value, mpq):
+        top, bottom = number(value.numerator), number(value.denominator)
+        return top if bottom == "1" else f"{top}/{bottom}"
+    if not isinstance(value, int | mpz):
+        return clip(str(value), 200)
+    digits = str(mpz(value))  # Python's own `str` refuses long integers.
+    if len(digits) <= LONGEST_INTEGER:
+        return digits
+    return f"{digits[:8]}...{digits[-8:]} ({len(digits.lstrip('-'))} digits)"
+
+
+def count(value: int) -> str:
+    """A number of things, such as `1,024`."""
+    return f"{value:,}" if value < 10**18 else f"about 10^{len(str(mpz(value))) - 1}"
+
+
+class _Repr(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlevel = self.maxtuple = self.maxlist = self.maxset = self.maxdict = 12
+        self.maxfrozenset = 12
+        self.maxstring = self.maxother = 200
+
+    def repr_int(self, x: int, level: int) -> str:
+        return number(x)
+
+
+_REPR = _Repr()
+
+
+def brief(value: object) -> str:
+    """The `repr` of a label or argument, shortened if it is long or deeply nested."""
+    return clip(_REPR.repr(value), 300)
+
+
+def listing(texts: Iterable[str], most: int = 5) -> str:
+    """The first few texts, joined by commas.
+
+    >>> listing("abc", most=2)
+    'a, b, ...'
+    """
+    first = list(islice(texts, most + 1))
+    return ", ".join(first if len(first) <= most else [*first[:most], "..."])
+
+
+def require(value: object, kind: type[T], role: str) -> None:
+    """Refuses a value that is not of the given class, naming the `role` that it was to play."""
+    if not isinstance(value, kind):
+        raise InputTypeError(
+            f"{role} must be of type {kind.__name__}, not {type(value).__name__}: {brief(value)}."
+        )
