@@ -3,13 +3,10 @@
 import reprlib
 from collections.abc import Iterable
 from itertools import islice
-from typing import TypeVar
 
 from gmpy2 import mpq, mpz
 
 from fiberprod.errors import InputTypeError
-
-T = TypeVar("T")
 
 LONGEST_INTEGER = 60
 
@@ -71,7 +68,7 @@ def listing(texts: Iterable[str], most: int = 5) -> str:
     return ", ".join(first if len(first) <= most else [*first[:most], "..."])
 
 
-def require(value: object, kind: type[T], role: str) -> None:
+def require(value: object, kind: type, role: str) -> None:
     """Refuses a value that is not of the given class, naming the `role` that it was to play."""
     if not isinstance(value, kind):
         raise InputTypeError(

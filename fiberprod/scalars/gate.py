@@ -22,7 +22,8 @@ _DIGITS = r"[0-9]++(?:_[0-9]++)*+"
 _SPELLING = re.compile(
     rf"""(?P<sign>[-+]?)
     (?: (?P<top>{_DIGITS}) \s*+ / \s*+ (?P<bottom>{_DIGITS})
-      | (?=\.?[0-9]) (?P<whole>{_DIGITS})? (?:\.(?P<part>{_DIGITS})?)? (?:[eE](?P<power>[-+]?[0-9]+))?
+      | (?=\.?[0-9]) (?P<whole>{_DIGITS})? (?:\.(?P<part>{_DIGITS})?)?
+        (?:[eE](?P<power>[-+]?[0-9]+))?
     )""",
     re.VERBOSE,
 )

@@ -1,0 +1,217 @@
+"""Lists of cells, as columns of integer codes.
+
+A cell of a product of sets of sizes n_1, ..., n_d is a row (c_1, ..., c_d) with c_a < n_a. Its
+*key* is the number with those digits, so keys are equal, and ordered, just as rows are.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+
+import attrs
+import numpy as np
+
+from fiberprod.errors import TooLargeError
+from fiberprod.scalars.integers import WORD, Array
+from fiberprod.text import count
+
+MAX_CELLS = 50_000_000
+MAX_CODES = 200_000_000  # Cells times the axes that each of them stores.
+_CHEAP = 4096  # Index arrays up to this length are worth remembering.
+
+
+def check_listing(cells: int, width: int = 1) -> None:
+    """Refuses to list more cells than memory can be expected to hold."""
+    limit = min(MAX_CELLS, MAX_CODES // max(width, 1))
+    if cells > limit:
+        raise TooLargeError(
+            f"This would list {count(cells)} cells, past the limit of {count(limit)}; ask for a "
+            "cell, a marginal on fewer variables, the probability of evidence or a sample instead."
+        )
+
+
+@attrs.define(eq=False, slots=False)
+class Rows:
+    """Rows whose columns broadcast to `shape`. A *box* has every row, in order.
+
+    >>> box((2, 3)).select((1,)).keys.tolist()
+    [0, 1, 2, 0, 1, 2]
+    """
+
+    sizes: tuple[int, ...]
+    columns: tuple[Array, ...]
+    shape: tuple[int, ...]
+    is_box: bool = False
+    _selections: dict[tuple[int, ...], Rows] = attrs.field(factory=dict, init=False)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return (
+            (box, (self.sizes,)) if self.is_box else (Rows, (self.sizes, self.columns, self.shape))
+        )
+
+    def __len__(self) -> int:
+        return math.prod(self.shape)
+
+    def flat(self, values: Array) -> Array:
+        """One value for each row, from values that broadcast to `shape`."""
+        if values.shape == self.shape:
+            return values.ravel()
+        spread = np.empty(self.shape, values.dtype)
+        spread[...] = values
+        return spread.ravel()
+
+    def flat_columns(self) -> Iterable[Array]:
+        return map(self.flat, self.columns)
+
+    def flattened(self) -> Rows:
+        """The same rows, with every column at full length."""
+        return Rows(self.sizes, tuple(self.flat_columns()), (len(self),))
+
+    def select(self, columns: Sequence[int]) -> Rows:
+        """The same rows, repeats and all, with only these columns."""
+        chosen = tuple(columns)
+        if (known := self._selections.get(chosen)) is not None:
+            return known
+        if chosen == tuple(range(len(self.sizes))):
+            return self
+        sizes = tuple(self.sizes[column] for column in chosen)
+        rows = Rows(sizes, tuple(self.columns[column] for column in chosen), self.shape)
+        if len(self) <= _CHEAP > len(self._selections) * 64:
+            self._selections[chosen] = rows
+        return rows
+
+    def take(self, positions: Array) -> Rows:
+        check_listing(len(positions), len(self.sizes))
+        columns = tuple(column[positions] for column in self.flat_columns())
+        return Rows(self.sizes, columns, positions.shape)
+
+    def beside(self, other: Rows) -> Rows:
+        """Each row followed by the matching row of `other`, which has the same shape."""
+        return Rows(self.sizes + other.sizes, self.columns + other.columns, self.shape)
+
+    def _digits(self) -> Array:
+        """The keys, in the smallest shape that broadcasts to `shape`."""
+        words: list[tuple[Array, int]] = []
+        for size, column in zip(self.sizes, self.columns, strict=True):
+            if words and words[-1][1] * size < WORD:
+                word, space = words.pop()
+                words.append((word * size + column, space * size))
+            else:
+                words.append((column, size))
+        if len(words) < 2:
+            return words[0][0] if words else np.zeros(1, np.intp)
+        keys = np.zeros(1, object)
+        for word, space in words:
+            keys = keys * space + word.astype(object)
+        return keys
+
+    @cached_property
+    def keys(self) -> Array:
+        return np.arange(len(self)) if self.is_box else self.flat(self._digits())
+
+    @cached_property
+    def _sorted(self) -> tuple[Array, Array]:
+        order = np.argsort(self.keys, kind="stable")
+        return self.keys[order], order
+
+    def find(self, wanted: Rows) -> Array:
+        """The position of each wanted row, or -1, in a shape that broadcasts to `wanted.shape`."""
+        if self.is_box:
+            return wanted._digits()
+        if wanted is self:
+            return np.arange(len(self)).reshape(self.shape)
+        keys, order = self._sorted
+        if not len(keys):
+            return np.full(1, -1)
+        digits = wanted._digits()
+        at = np.minimum(keys.searchsorted(digits), len(keys) - 1)
+        return np.where(keys[at] == digits, order[at], -1)
+
+    def position(self, codes: Sequence[int], axes: Iterable[int]) -> int:
+        """`find` for the one row that has `codes` on `axes`."""
+        key = 0
+        for size, axis in zip(self.sizes, axes, strict=True):
+            key = key * size + codes[axis]
+        if self.is_box:
+            return key
+        keys, order = self._sorted
+        at = keys.searchsorted(key if keys.dtype != object else np.array(key, object))
+        return int(order[at]) if at < len(keys) and keys[at] == key else -1
+
+    def distinct(self) -> tuple[Rows, Array]:
+        """The different rows, in order, and the place of each row among them."""
+        if self.is_box:
+            return self, self.keys
+        if _is_dense(self.sizes, len(self)):
+            seen = np.zeros(math.prod(self.sizes), bool)
+            seen[self.keys] = True
+            whole = box(self.sizes)
+            if seen.all():
+                return whole, self.keys
+            return whole.take(np.flatnonzero(seen)), (seen.cumsum() - 1)[self.keys]
+        _, first, places = np.unique(self.keys, return_index=True, return_inverse=True)
+        return self.take(first), places
+
+
+def column(codes: Array, size: int) -> Rows:
+    """Rows of one column."""
+    return Rows((size,), (codes,), codes.shape)
+
+
+def box(sizes: tuple[int, ...]) -> Rows:
+    """All rows, in room for the sum of the sizes and not their product."""
+    cells = math.prod(sizes)
+    check_listing(cells)
+    return _small_box(sizes) if cells <= _CHEAP else _box(sizes)
+
+
+def _box(sizes: tuple[int, ...]) -> Rows:
+    if 0 in sizes:
+        return Rows(sizes, (np.zeros(0, np.intp),) * len(sizes), (0,), is_box=True)
+    shape = tuple(size for size in sizes if size > 1) or (1,)  # numpy allows only 64 dimensions.
+    ranges = iter(np.indices(shape, sparse=True))
+    constant = np.zeros(1, np.intp)
+    return Rows(sizes, tuple(next(ranges) if size > 1 else constant for size in sizes), shape, True)
+
+
+_small_box = lru_cache(256)(_box)
+
+
+def _is_dense(sizes: tuple[int, ...], rows: int) -> bool:
+    return math.prod(sizes) <= min(2 * rows + 64, MAX_CELLS)
+
+
+def stack(parts: Sequence[Rows]) -> Rows:
+    """The rows of each part, one part after another."""
+    columns = tuple(map(np.concatenate, zip(*(part.flat_columns() for part in parts), strict=True)))
+    return Rows(parts[0].sizes, columns, (sum(map(len, parts)),))
+
+
+def match(*parts: Rows) -> tuple[Rows, list[Array]]:
+    """Distinct rows that include those of all parts, and the place of each part's rows in them."""
+    if _is_dense(parts[0].sizes, sum(map(len, parts))):
+        return box(parts[0].sizes), [part.keys for part in parts]
+    rows, places = stack(parts).distinct()
+    return rows, np.split(places, np.cumsum([len(part) for part in parts[:-1]], dtype=np.intp))
+
+
+def fibers(keys: Array, size: int) -> tuple[Array, Array]:
+    """The positions sorted by key, stably, and the `size` + 1 offsets at which the keys start."""
+    starts = np.zeros(size + 1, np.intp)
+    np.bincount(keys, minlength=size).cumsum(out=starts[1:])
+    # numpy sorts 16-bit integers by radix, which is many times faster.
+    return np.argsort(keys.astype(np.uint16) if size <= 2**16 else keys, kind="stable"), starts
+
+
+def pairs(first: Array, second: Array, size: int) -> tuple[Array, Array]:
+    """The pullback of two arrays of keys: all positions (i, j) with equal keys, i slowest."""
+    order, starts = fibers(second, size)
+    lengths = np.diff(starts)[first]
+    ends = lengths.cumsum()
+    total = int(ends[-1]) if len(ends) else 0
+    check_listing(total)
+    within = np.repeat(starts[first + 1] - ends, lengths)
+    within += np.arange(total)
+    return np.repeat(np.arange(len(first)), lengths), order.take(within)
