@@ -1,0 +1,1 @@
+"""The category of finite sets, with its pullbacks."""

@@ -1,0 +1,207 @@
+"""Finite sets.
+
+Every set is a subset of a product of listed sets, its *axes*: a listed set has one, a grid has one
+for each variable, and a pullback has those of both its sides. An element is coded by its position
+on each axis, and a set iterates in the lexicographic order of those codes.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NoReturn
+
+import attrs
+import numpy as np
+
+from fiberprod.engine.rows import Rows, box, check_listing, column
+from fiberprod.engine.rule import Axes, Part, Rule, permutation
+from fiberprod.engine.tree import Tree
+from fiberprod.errors import CarrierError, UnknownLabelError
+from fiberprod.scalars.arrays import Scalars, ones
+from fiberprod.scalars.integers import Array, objects
+from fiberprod.sets.labels import Label, clean, refuse_repeat, signatures
+from fiberprod.text import brief, count, listing
+
+SHOWN = 30  # A value with no more cells than this is shown whole.
+_HASHED_WHOLE = 4096
+
+
+@attrs.frozen(init=False, eq=False, repr=False)
+class FinSet:
+    """A finite set of labels. It iterates in the order given, which `==` and `hash` ignore.
+
+    >>> suits = FinSet("♣♦♥♠")
+    >>> suits.size, "♥" in suits, suits == FinSet("♠♥♦♣")
+    (4, True, True)
+    """
+
+    # Only a listed set has this. Grids and pullbacks override the methods that read it.
+    _positions: dict[Label, int] = attrs.field(init=False)
+
+    def __init__(self, labels: Iterable[Label]) -> None:
+        listed = clean(labels)
+        positions = dict(zip(listed, range(len(listed)), strict=True))
+        if len(positions) < len(listed):
+            refuse_repeat(listed)
+        object.__setattr__(self, "_positions", positions)
+
+    @property
+    def size(self) -> int:
+        """The number of elements, which may be too large for `len`."""
+        return len(self._positions)
+
+    def __len__(self) -> int:
+        if self.size > sys.maxsize:
+            check_listing(self.size)
+        return self.size
+
+    def __bool__(self) -> bool:
+        return self.size > 0
+
+    def __iter__(self) -> Iterator[Label]:
+        return iter(self._positions)
+
+    def __contains__(self, label: object) -> bool:
+        return self._codes(label) is not None
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, FinSet):
+            return NotImplemented
+        return self is other or self._recoding(other) is not None
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return FinSet, (tuple(self),)
+
+    def __repr__(self) -> str:
+        shown = listing(map(brief, self), SHOWN)
+        return (
+            f"FinSet([{shown}])"
+            if self.size <= SHOWN
+            else f"<FinSet of {count(self.size)}: {shown}>"
+        )
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(frozenset(self) if self.size <= _HASHED_WHOLE else self.size)
+
+    # The rest translates between labels and codes, for the other modules of the package.
+
+    @property
+    def _axes(self) -> tuple[FinSet, ...]:
+        return (self,)
+
+    @property
+    def _width(self) -> int:
+        return 1
+
+    @property
+    def _form(self) -> tuple[Hashable, ...]:
+        """How labels are put together: None for a listed axis, names for a grid, 2 for a pair."""
+        return (None,)
+
+    @cached_property
+    def _rows(self) -> Rows:
+        """The codes of all elements, in order."""
+        return box(tuple([axis.size for axis in self._axes]))
+
+    @property
+    def _indicator(self) -> Tree:
+        """A fresh tree that is 1 on every element."""
+        return Tree.table(self._rows, ones(self.size))
+
+    def _reach(self, axes: Axes) -> Rows:
+        """The distinct rows that the elements have on some axes."""
+        if not self:
+            return self._rows.select(axes)
+        return box(tuple([self._axes[axis].size for axis in axes]))
+
+    def _codes(self, label: Label) -> Sequence[int] | None:
+        try:
+            return (self._positions[label],)
+        except (KeyError, TypeError):
+            return None
+
+    def _columns(self, labels: Sequence[Label]) -> Rows:
+        """The codes of many labels. A stranger among them raises a built-in error."""
+        found = map(self._positions.__getitem__, labels)
+        return column(np.fromiter(found, np.intp, len(labels)), self.size)
+
+    def _label(self, codes: Sequence[int]) -> Label:
+        return self._objects[codes[0]]
+
+    def _labels(self, rows: Rows) -> Iterable[Label]:
+        return self._objects.take(rows.flat(rows.columns[0])).tolist()  # type: ignore[no-any-return]
+
+    @cached_property
+    def _objects(self) -> Array:
+        return objects(tuple(self._positions))
+
+    @cached_property
+    def _signatures(self) -> Scalars:
+        return signatures(tuple(self._positions))
+
+    def _encode(self, label: Label) -> Sequence[int]:
+        codes = self._codes(label)
+        return self._refuse(label) if codes is None else codes
+
+    def _encode_all(self, labels: Sequence[Label]) -> Rows:
+        try:
+            return self._columns(labels)
+        except (KeyError, TypeError, ValueError):
+            self._refuse(next(label for label in labels if label not in self))
+
+    def _refuse(self, label: Label) -> NoReturn:
+        raise UnknownLabelError(f"{brief(label)} is not in {brief(self)}; use one of its labels.")
+
+    def _recoding(self, other: FinSet) -> Rule | None:
+        """The rule from this set's codes to those of `other`, or None if the two sets differ."""
+        if self._form != other._form:
+            # A grid's labels mean nothing without its names, so only a grid can equal it.
+            if any(isinstance(part, tuple) for part in self._form + other._form):
+                return None
+            if self.size != other.size or not all(label in other for label in self):
+                return None
+            return Rule.tabulate(tuple(range(self._width)), self._rows, other._columns(list(self)))
+        parts: list[Part] = []
+        for axis, (mine, theirs) in enumerate(zip(self._axes, other._axes, strict=True)):
+            if mine is theirs or list(mine._positions) == list(theirs._positions):
+                parts.append(axis)
+            elif mine._positions.keys() == theirs._positions.keys():
+                parts.append(permutation(axis, theirs._columns(list(mine)).keys))
+            else:
+                return None
+        return Rule(parts) if self._has_links_of(other, Rule(parts)) else None
+
+    def _has_links_of(self, other: FinSet, recoding: Rule) -> bool:
+        """Whether a set with the same form and axes picks the same elements of their product."""
+        return True
+
+
+def recoding(source: FinSet, target: FinSet, roles: str) -> Rule | None:
+    """The rule between the codes of two sets that must be equal, or None if codes agree."""
+    if source is target:
+        return None
+    rule = source._recoding(target)
+    if rule is None:
+        raise CarrierError(f"{roles} differ: {_difference(source, target)}.")
+    return None if rule.parts == list(range(source._width)) else rule
+
+
+def _difference(first: FinSet, second: FinSet) -> str:
+    if first._form != second._form:
+        return f"{brief(first)} is not {brief(second)}; build both on the same set"
+    for mine, theirs in zip(first._axes, second._axes, strict=True):
+        sides = ("first", mine, theirs), ("second", theirs, mine)
+        extras = [
+            f"only the {side} has {extra}"
+            for side, has, lacks in sides
+            if (extra := listing(brief(label) for label in has if label not in lacks))
+        ]
+        if extras:
+            return f"{', and '.join(extras)}; build both on the same set"
+    return "they pair up different elements; build both from the same maps"

@@ -1,0 +1,138 @@
+"""What may label an element.
+
+A label is any hashable value that equals itself. Python calls 1, 1.0 and True equal, so one set
+cannot hold two of them, and to merge them in silence would lose a category.
+"""
+
+import math
+from collections.abc import Hashable, Iterable, Sequence, Sized
+from itertools import chain, islice
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from fiberprod.engine.rows import MAX_CELLS, check_listing
+from fiberprod.errors import InputTypeError, InputValueError
+from fiberprod.scalars.arrays import Scalars, array, integers
+from fiberprod.text import brief
+
+Label: TypeAlias = Any
+"""A hashable value. Users index into their own labels, so it is not typed as `Hashable`."""
+
+_PLAIN = {int, str, bool, bytes, type(None)}
+_PRIME = 65521
+
+
+def clean(labels: Iterable[Label]) -> tuple[Label, ...]:
+    """The labels in a fixed order, with numpy's scalars turned into Python's.
+
+    >>> clean(np.arange(2)), clean({"b", "a"})
+    ((0, 1), ('a', 'b'))
+    """
+    if not isinstance(labels, Iterable) or getattr(labels, "ndim", 1) == 0:
+        raise InputTypeError(f"Expected a collection of labels, such as a list: {brief(labels)}.")
+    if isinstance(labels, range):
+        check_listing(max(0, -((labels.start - labels.stop) // labels.step)))
+        return tuple(labels)
+    listed = tuple(labels if isinstance(labels, Sized) else islice(labels, MAX_CELLS + 1))
+    check_listing(len(listed))
+    if not (kinds := _leaf_types(listed)) <= _PLAIN:
+        if any(issubclass(kind, np.generic) for kind in kinds):
+            listed = tuple(map(_plain, listed))
+        for label in listed:
+            _check(label)
+    # The order of a Python set depends on the hash seed.
+    return tuple(sorted(listed, key=_rank)) if isinstance(labels, set | frozenset) else listed
+
+
+def distinct(labels: Sequence[Label]) -> tuple[Label, ...]:
+    """Each of some clean labels once, in order of appearance."""
+    firsts = dict(zip(reversed(labels), reversed(labels), strict=True))
+    if len(_leaf_types(labels) - {str, type(None)}) > 1:
+        for label in labels:
+            _check_collision(firsts[label], label)
+    return tuple(dict.fromkeys(labels))
+
+
+def refuse_repeat(labels: Sequence[Label]) -> None:
+    seen: dict[Label, Label] = {}
+    for label in labels:
+        if label in seen:
+            _check_collision(seen[label], label)
+            raise InputValueError(f"The label {brief(label)} occurs twice; list each label once.")
+        seen[label] = label
+
+
+def leaves(label: Label) -> list[Label]:
+    """The parts of a label that are not tuples, from the left."""
+    found, stack = [], [label]
+    while stack:
+        if isinstance(top := stack.pop(), tuple):
+            stack += reversed(top)
+        else:
+            found.append(top)
+    return found
+
+
+def signatures(labels: Sequence[Label]) -> Scalars:
+    """A number for each label, to hash by. That of a tuple is the product of those of its parts."""
+    if any(issubclass(kind, tuple) for kind in set(map(type, labels))):
+        return array([math.prod([hash(x) % _PRIME + 1 for x in leaves(label)]) for label in labels])
+    return integers(np.fromiter(map(hash, labels), np.int64, len(labels)) % _PRIME + 1)
+
+
+def _leaf_types(labels: Sequence[Label]) -> set[type]:
+    found: set[type] = set()
+    while kinds := set(map(type, labels)):
+        nested = {kind for kind in kinds if issubclass(kind, tuple)}
+        found |= kinds - nested
+        if not nested:
+            break
+        tuples = labels if kinds == nested else (x for x in labels if isinstance(x, tuple))
+        labels = list(chain.from_iterable(tuples))
+    return found
+
+
+def _plain(label: Label) -> Label:
+    if type(label) is tuple:
+        return tuple(map(_plain, label))
+    if isinstance(label, np.datetime64 | np.timedelta64):
+        if not isinstance(label.item(), int):
+            return label if np.isnat(label) else label.item()
+        coarse = label.astype(f"{label.dtype.kind}8[us]")  # `item` gives nanoseconds as an int.
+        return coarse.item() if coarse == label else label
+    return label.item() if isinstance(label, np.generic) else label
+
+
+def _check(label: Label) -> None:
+    for leaf in leaves(label):
+        try:
+            hash(leaf)
+        except TypeError:
+            raise InputTypeError(
+                f"The label {brief(label)} is not hashable; use a string, a number or a tuple."
+            ) from None
+        if (leaf == leaf) is not True:
+            raise InputValueError(
+                f"The label {brief(label)} is not equal to itself, so it could never be found; "
+                'give missing values a label such as "missing".'
+            )
+
+
+def _check_collision(first: Hashable, second: Hashable) -> None:
+    if list(map(type, leaves(first))) != list(map(type, leaves(second))):
+        raise InputValueError(
+            f"The labels {brief(first)} and {brief(second)} collide, because Python calls them "
+            "equal; write them alike if they are one label, or rename one."
+        )
+
+
+def _rank(label: Label) -> list[tuple[str, Any]]:
+    return [
+        (type(leaf).__name__, leaf if type(leaf) in (int, float, str) else _spelling(leaf))
+        for leaf in leaves(label)
+    ] + [("", _spelling(label))]
+
+
+def _spelling(label: Label) -> str:
+    return str(sorted(map(_spelling, label))) if isinstance(label, frozenset) else brief(label)

@@ -1,0 +1,278 @@
+"""The pullback, or fiber product, I ×_M J = {(i, j) : p(i) = q(j)} of Definition 5.
+
+Its universal property: maps u into I and v into J with u >> p = v >> q factor through it in exactly
+one way. Pullbacks nest thousands deep, so nothing here recurses.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import Any, TypeVar
+
+import attrs
+import numpy as np
+
+from fiberprod.engine.contraction import occupied
+from fiberprod.engine.rows import Rows, check_listing, match, pairs, stack
+from fiberprod.engine.rule import Axes, Rule
+from fiberprod.engine.subtrees import locate
+from fiberprod.engine.tree import Site, Tree, side_by_side
+from fiberprod.errors import InputValueError, TooLargeError
+from fiberprod.scalars.arrays import ones
+from fiberprod.sets.finset import SHOWN, FinSet
+from fiberprod.sets.grid import unzip
+from fiberprod.sets.labels import Label
+from fiberprod.sets.maps import Map, Surjection
+from fiberprod.text import brief, count, require
+
+T = TypeVar("T")
+
+MAX_NESTING = 10_000
+
+
+@attrs.frozen(init=False, eq=False, repr=False)
+class Pullback(FinSet):  # type: ignore[override]
+    """The pairs (i, j) with p(i) == q(j), i slowest, for surjections with equal codomains.
+
+    >>> p, q = fp.Surjection({"a": 1, "b": 2}), fp.Surjection({"x": 1, "y": 2, "z": 2})
+    >>> square = Pullback(p, q)
+    >>> list(square), square.fst >> p == square.snd >> q == square.base
+    ([('a', 'x'), ('b', 'y'), ('b', 'z')], True)
+    """
+
+    p: Surjection
+    q: Surjection
+    _q_rule: Rule  # The rule of q, into the codes of p's codomain.
+    _width: int
+    _pairings: int
+
+    def __init__(self, p: Map, q: Map) -> None:
+        require(p, Map, "The first map of a pullback")
+        require(q, Map, "The second map of a pullback")
+        aligned = q._into(p.cod, "The codomains of the second and the first map")
+        p, q = (leg if isinstance(leg, Surjection) else Surjection(leg) for leg in (p, q))
+        pairings = 1 + sum(leg.dom._pairings for leg in (p, q) if isinstance(leg.dom, Pullback))
+        if pairings > MAX_NESTING:
+            raise TooLargeError(
+                f"A pullback may be built from at most {MAX_NESTING:,} pullbacks; "
+                "name the variables and use `glue`, whose labels are flat."
+            )
+        self.__attrs_init__(p, q, aligned, p.dom._width + q.dom._width, pairings)
+
+    @cached_property
+    def size(self) -> int:
+        """The number of pairs, which may be too large for `len`."""
+        return int(self._counted.total())
+
+    @cached_property
+    def fst(self) -> Surjection:
+        """The projection (i, j) ↦ i."""
+        return Surjection._of(self, self.p.dom, Rule(range(self.p.dom._width)))
+
+    @cached_property
+    def snd(self) -> Surjection:
+        """The projection (i, j) ↦ j."""
+        return Surjection._of(self, self.q.dom, Rule(range(self.p.dom._width, self._width)))
+
+    @cached_property
+    def base(self) -> Surjection:
+        """The map (i, j) ↦ p(i) onto the metacategories."""
+        return self.fst >> self.p
+
+    def lift(self, u: Map, v: Map) -> Map:
+        """The mediating map x ↦ (u(x), v(x)).
+
+        >>> p = fp.Surjection({"a": 1, "b": 1})
+        >>> same = fp.Map.identity(p.dom)
+        >>> Pullback(p, p).lift(same, same)("b")
+        ('b', 'b')
+        """
+        require(u, Map, "The first map of a cone")
+        require(v, Map, "The second map of a cone")
+        v = Map._of(u.dom, v.cod, v._from(u.dom, "The domains of the two maps"))
+        if parting := (u >> self.p)._parting(v >> self.q):
+            raise InputValueError(
+                f"The square does not commute: u >> p gives {brief(parting[0])} where v >> q gives "
+                f"{brief(parting[1])}; choose maps that agree on the metacategories."
+            )
+        first, second = u._into(self.p.dom, "Sets"), v._into(self.q.dom, "Sets")
+        return Map._of(u.dom, self, Rule([*first.parts, *second.parts]))
+
+    def map(self, a: Map, b: Map, *, into: Pullback) -> Map:
+        """The induced map (i, j) ↦ (a(i), b(j)).
+
+        >>> p, swap = fp.Surjection({0: "k", 1: "k"}), fp.Bijection({0: 1, 1: 0})
+        >>> square = Pullback(p, p)
+        >>> square.map(swap, fp.Map.identity(p.dom), into=square)((0, 0))
+        (1, 0)
+        """
+        require(into, Pullback, "`into`")
+        return into.lift(self.fst >> a, self.snd >> b)
+
+    def __iter__(self) -> Iterator[Label]:
+        return iter(self._few if self.size <= SHOWN else self._labels(self._rows))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        steps = [
+            [(leg.cod, leg._rule) for leg in (part.p, part.q)]
+            if isinstance(part, Pullback)
+            else part
+            for part, _ in reversed(self._layout)
+        ]
+        return _assemble, (steps,)
+
+    def __repr__(self) -> str:
+        if self._pairings <= 2 and max(self.p.dom.size, self.q.dom.size) <= SHOWN:
+            return f"Pullback({self.p!r}, {self.q!r})"
+        return f"<Pullback of {count(self.size)} pairs over {brief(self.p.cod)}>"
+
+    @cached_property
+    def _few(self) -> tuple[Label, ...]:
+        return tuple(self._labels(self._rows))
+
+    @cached_property
+    def _layout(self) -> list[tuple[FinSet, int]]:
+        """This set and all that it is made of, each with its first axis: sides after their pair."""
+        layout: list[tuple[FinSet, int]] = []
+        todo: list[tuple[FinSet, int]] = [(self, 0)]
+        while todo:
+            layout.append(todo.pop())
+            part, start = layout[-1]
+            if isinstance(part, Pullback):
+                todo += (part.q.dom, start + part.p.dom._width), (part.p.dom, start)
+        return layout
+
+    def _fold(self, leaf: Callable[[FinSet, slice], T], pair: Callable[[Pullback, T, T], T]) -> T:
+        done: list[T] = []
+        for part, start in reversed(self._layout):
+            if isinstance(part, Pullback):
+                done.append(pair(part, done.pop(), done.pop()))
+            else:
+                done.append(leaf(part, slice(start, start + part._width)))
+        return done[0]
+
+    @cached_property
+    def _axes(self) -> tuple[FinSet, ...]:
+        plain = (part for part, _ in self._layout if not isinstance(part, Pullback))
+        return tuple(chain.from_iterable(part._axes for part in plain))
+
+    @cached_property
+    def _form(self) -> tuple[Hashable, ...]:
+        return tuple(2 if isinstance(part, Pullback) else part._form[0] for part, _ in self._layout)
+
+    def _images(self, first: Rows, second: Rows) -> tuple[Rows, Rows]:
+        p, q = self.p._rule, self._q_rule
+        return p(first.select(p.axes)), q(second.select(q.axes))
+
+    @cached_property
+    def _rows(self) -> Rows:
+        def pair(part: Pullback, first: Rows, second: Rows) -> Rows:
+            base, (p, q) = match(*part._images(first, second))
+            i, j = pairs(p, q, len(base))
+            return first.take(i).beside(second.take(j))
+
+        check_listing(self.size, self._width)
+        return self._fold(lambda part, _: part._rows, pair)
+
+    @cached_property
+    def _counted(self) -> Tree:
+        def pair(part: Pullback, first: Tree, second: Tree) -> Tree:
+            (a, p, reads_a), (b, q, reads_b) = (
+                locate(first, part.p._rule),
+                locate(second, part._q_rule),
+            )
+            base, (keys_a, keys_b) = match(p, q)
+            here, there = Site(a, keys_a, reads_a), Site(b, keys_b, reads_b)
+            return side_by_side(first, here, second, there, ones(len(base)), (False, False))
+
+        return self._fold(lambda part, _: part._indicator, pair)
+
+    @property
+    def _indicator(self) -> Tree:
+        return self._counted.copy()
+
+    def _reach(self, axes: Axes) -> Rows:
+        return self._rows if len(axes) == self._width else occupied(self._counted, axes)[0]
+
+    def _codes(self, label: Label) -> Sequence[int] | None:
+        todo, codes = [label], list[int]()
+        for part, _ in self._layout:
+            top = todo.pop()
+            if not isinstance(part, Pullback):
+                if (found := part._codes(top)) is None:
+                    return None
+                codes += found
+            elif isinstance(top, tuple) and len(top) == 2:
+                todo += top[::-1]
+            else:
+                return None
+        return codes if self._sides[0].one(codes) == self._sides[1].one(codes) else None
+
+    @cached_property
+    def _sides(self) -> tuple[Rule, Rule]:
+        """Two rules on this set's axes that agree exactly on its elements."""
+        links = [(part, start) for part, start in self._layout if isinstance(part, Pullback)]
+        first = (part.p._rule.shifted(start) for part, start in links)
+        second = (part._q_rule.shifted(start + part.p.dom._width) for part, start in links)
+        p, q = (Rule([x for rule in side for x in rule.parts]) for side in (first, second))
+        return p, q
+
+    def _columns(self, labels: Sequence[Label]) -> Rows:
+        todo, rows = [labels], Rows((), (), (len(labels),))
+        for part, _ in self._layout:
+            if isinstance(part, Pullback):
+                todo += unzip(todo.pop(), 2)[::-1]
+            else:
+                rows = rows.beside(part._columns(todo.pop()))
+        p, q = (rule(rows.select(rule.axes)).keys for rule in self._sides)
+        if not np.array_equal(p, q):
+            raise ValueError
+        return rows
+
+    def _label(self, codes: Sequence[int]) -> Label:
+        def leaf(part: FinSet, axes: slice) -> object:
+            return part._label(codes[axes])
+
+        return self._fold(leaf, lambda _, i, j: (i, j))
+
+    def _labels(self, rows: Rows) -> Iterable[Label]:
+        def pair(
+            part: Pullback, first: Iterable[Label], second: Iterable[Label]
+        ) -> Iterable[Label]:
+            both = zip(first, second, strict=True)
+            return both if part is self else list(both)
+
+        every = range(self._width)
+        return self._fold(lambda part, axes: part._labels(rows.select(every[axes])), pair)
+
+    def _has_links_of(self, other: FinSet, recoding: Rule) -> bool:
+        """Equal pullbacks have the same fibers, though they may name the metacategories apart."""
+        assert isinstance(other, Pullback)
+        for (mine, start), (theirs, _) in zip(self._layout[::-1], other._layout[::-1], strict=True):
+            if isinstance(mine, Pullback) and isinstance(theirs, Pullback) and mine is not theirs:
+                middle = start + mine.p.dom._width
+                legs = (mine.p._rule, theirs.p._rule, start), (mine._q_rule, theirs._q_rule, middle)
+                met = []
+                for ours, their, offset in legs:
+                    moved = recoding.then(their.shifted(offset), self._reach)
+                    both = Rule([*ours.shifted(offset).parts, *moved.parts])
+                    met.append(both(self._reach(both.axes)))
+                if not len(stack(met).distinct()[0]) == mine.p.cod.size == theirs.p.cod.size:
+                    return False
+        return True
+
+
+def _assemble(steps: list[Any]) -> FinSet:
+    done: list[FinSet] = []
+    for step in steps:
+        if not isinstance(step, FinSet):
+            step = Pullback(*(Surjection._of(done.pop(), cod, rule) for cod, rule in step))
+        done.append(step)
+    return done[0]
+
+
+def product(first: FinSet, second: FinSet) -> Pullback:
+    """All pairs: the pullback over a point."""
+    return Pullback(Map.terminal(first), Map.terminal(second))
