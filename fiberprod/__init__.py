@@ -1,1 +1,61 @@
-"""Exact Markov combinations."""
+"""Exact Markov combinations of discrete distributions and statistical models.
+
+>>> p, q = fp.Surjection({"a": 1, "b": 2, "c": 2}), fp.Surjection({"x": 1, "y": 2})
+>>> f, g = fp.Dist({"a": "3/4", "b": "1/8", "c": "1/8"}), fp.Dist({"x": "3/4", "y": "1/4"})
+>>> star = fp.markov(p, q)
+>>> star(f, g).aggregate(star.pullback.fst) == f
+True
+"""
+
+from importlib import import_module
+
+from fiberprod.combinations.arrows import Arrow, aggregate
+from fiberprod.combinations.combination import (
+    Combination,
+    left_markov,
+    markov,
+    right_markov,
+    structured_markov,
+)
+from fiberprod.combinations.glue import glue
+from fiberprod.combinations.wide import wide_markov
+from fiberprod.errors import (
+    CarrierError,
+    FiberprodError,
+    InconsistentError,
+    InputTypeError,
+    InputValueError,
+    TooLargeError,
+    UndecidedError,
+    UnknownLabelError,
+    ZeroMassError,
+)
+from fiberprod.probability.dist import Dist
+from fiberprod.probability.kernel import Kernel
+from fiberprod.probability.sample import Sample
+from fiberprod.probability.vector import Vector
+from fiberprod.sets.finset import FinSet
+from fiberprod.sets.grid import Grid
+from fiberprod.sets.isomorphisms import associator, braiding, unitor
+from fiberprod.sets.maps import Bijection, Map, Surjection
+from fiberprod.sets.pullback import Pullback
+
+# These need heavy libraries, so they are imported on first use.
+_LAZY = {
+    "scalars.symbolic": ["Algebraic", "Constraint", "RationalFunction", "equal", "parameters"],
+    "models.space": ["Space", "simplex", "time_limit"],
+    "models.model": ["Model"],
+    "models.variants": ["lower_markov", "super_markov", "upper_markov"],
+    "sets.actions": ["Action"],
+    "probability.tally": ["tally"],
+    "combinations.bounds": ["frechet_bounds"],
+    "interop.saving": ["load", "save"],
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _LAZY.items():
+        if name in names:
+            globals()[name] = value = getattr(import_module(f"fiberprod.{module}"), name)
+            return value
+    raise AttributeError(f"module 'fiberprod' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""Markov combinations, as morphisms and on named variables."""

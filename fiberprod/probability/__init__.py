@@ -1,0 +1,1 @@
+"""Vectors, distributions and kernels on finite sets."""

@@ -1,0 +1,126 @@
+"""Typed functions that compose from left to right.
+
+An `Arrow[[A], B]` takes an A and gives a B. A `Natural` arrow gives whatever kind it takes: a
+distribution for a distribution, a vector for a vector, a model for a model.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Generic, ParamSpec, Protocol, Self, TypeVar, overload, runtime_checkable
+
+import attrs
+from toolz import pipe
+
+from fiberprod.errors import InputTypeError
+from fiberprod.sets.finset import FinSet, recoding
+from fiberprod.sets.maps import Map
+from fiberprod.text import brief, listing, require
+
+
+@runtime_checkable
+class Aggregable(Protocol):
+    """What the functor acts on: a vector, a distribution or a model."""
+
+    def aggregate(self, p: Map) -> Self: ...
+
+
+P = ParamSpec("P")
+R = TypeVar("R", covariant=True)
+S = TypeVar("S")
+V = TypeVar("V", bound=Aggregable)
+
+
+@attrs.frozen(repr=False)
+class Composite:
+    """Functions to apply in turn, with the carriers at both ends where they are known."""
+
+    steps: tuple[Callable[..., Any], ...]
+    dom: FinSet | None = None
+    cod: FinSet | None = None
+
+    def _apply(self, *args: Any, **kwargs: Any) -> Any:
+        return pipe(self.steps[0](*args, **kwargs), *self.steps[1:])
+
+    def _then(self, other: Callable[..., Any], natural: type[Composite]) -> Any:
+        """The composite, which is of the class `natural` if `other` is natural."""
+        if isinstance(other, Map) or not callable(other):
+            raise InputTypeError(
+                f"Only a function can follow an arrow, not {brief(other)}; "
+                "to sum along a map p, write `aggregate(p)`."
+            )
+        after = other if isinstance(other, Composite) else Composite((other,))
+        if self.cod is not None and after.dom is not None:
+            recoding(self.cod, after.dom, "The carriers that one arrow gives and the next takes")
+        kind = natural if isinstance(other, Natural) else Arrow
+        return kind(self.steps + after.steps, self.dom, after.cod)
+
+    def __repr__(self) -> str:
+        names = (getattr(step, "__name__", None) or brief(step) for step in self.steps)
+        return f"<{type(self).__name__} of {listing(names)}>"
+
+
+@attrs.frozen(repr=False)
+class Arrow(Composite, Generic[P, R]):
+    """A typed callable. `a >> b` is first a, then b, where b is any function.
+
+    >>> size = fp.aggregate(fp.Map({"a": 0, "b": 0})) >> (lambda v: v.carrier.size) >> str
+    >>> size(fp.Vector({"a": 1, "b": 2}))
+    '1'
+    """
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self._apply(*args, **kwargs)  # type: ignore[no-any-return]
+
+    def __rshift__(self, other: Callable[[R], S]) -> Arrow[P, S]:
+        return self._then(other, Arrow)  # type: ignore[no-any-return]
+
+
+@attrs.frozen(repr=False)
+class Natural(Arrow[[Any], Any]):
+    """An arrow that keeps the kind of its argument, such as `aggregate(p)`."""
+
+    def __call__(self, value: V, /) -> V:
+        return self._apply(value)  # type: ignore[no-any-return]
+
+    @overload
+    def __rshift__(self, other: Natural) -> Natural: ...
+    @overload
+    def __rshift__(self, other: Callable[[V], S]) -> Arrow[[V], S]: ...
+    def __rshift__(self, other: Callable[..., Any]) -> Any:
+        return self._then(other, Natural)
+
+
+@attrs.frozen(repr=False)
+class NaturalPair(Arrow[[Any, Any], Any]):
+    """An arrow of two arguments that keeps their kind, such as `markov(p, q) >> aggregate(r)`."""
+
+    def __call__(self, first: V, second: V, /) -> V:
+        return self._apply(first, second)  # type: ignore[no-any-return]
+
+    @overload
+    def __rshift__(self, other: Natural) -> NaturalPair: ...
+    @overload
+    def __rshift__(self, other: Callable[[V], S]) -> Arrow[[V, V], S]: ...
+    def __rshift__(self, other: Callable[..., Any]) -> Any:
+        return self._then(other, NaturalPair)
+
+
+@attrs.frozen
+class _Aggregate:
+    p: Map
+
+    def __call__(self, value: V) -> V:
+        if not isinstance(value, Aggregable):
+            raise InputTypeError(f"Expected a Vector, a Dist or a Model, not {brief(value)}.")
+        return value.aggregate(self.p)
+
+
+def aggregate(p: Map) -> Natural:
+    """The functor's action on a map: the arrow that sums over the fibers of p.
+
+    >>> aggregate(fp.Map({"a": 0, "b": 0}))(fp.Vector({"a": 1, "b": 2}))
+    Vector({0: 3})
+    """
+    require(p, Map, "The argument of `aggregate`")
+    return Natural((_Aggregate(p),), p.dom, p.cod)

@@ -1,0 +1,185 @@
+"""Markov combinations as morphisms K^I × K^J → K^(I ×_M J).
+
+The formula and the rule for zeros are in `fiberprod.probability.formula`.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, overload
+
+import attrs
+
+from fiberprod.combinations.arrows import Arrow, Natural, NaturalPair, S, V
+from fiberprod.engine.rule import Rule
+from fiberprod.engine.tree import side_by_side
+from fiberprod.errors import InputTypeError, InputValueError
+from fiberprod.probability.dist import Dist
+from fiberprod.probability.formula import Keep, Operand, link
+from fiberprod.probability.vector import Vector
+from fiberprod.sets.finset import FinSet, recoding
+from fiberprod.sets.maps import Map
+from fiberprod.sets.pullback import Pullback
+from fiberprod.text import brief, require
+
+
+class Family(ABC):
+    """A family of vectors that knows how to be combined. `Model` is one."""
+
+    __slots__ = ()
+
+    @property
+    @abstractmethod
+    def carrier(self) -> FinSet: ...
+
+    @staticmethod
+    @abstractmethod
+    def _combined(combination: Combination, first: Any, second: Any) -> Any:
+        """The combination, when an operand or its margin is of this class."""
+
+
+@attrs.frozen(repr=False)
+class Combination:
+    """A Markov combination along `pullback`, called as `c(f, g)`.
+
+    `margin` says which margin on M the result has, as in `glue`. The result is a `Dist` for
+    distributions, a `Vector` for vectors and a `Model` for models.
+
+    >>> p = fp.Surjection({"a": 1, "b": 2, "c": 2})
+    >>> star, f = markov(p, p), fp.Dist({"a": "1/2", "b": "1/4", "c": "1/4"})
+    >>> (star >> fp.aggregate(star.pullback.base))(f, f)
+    Dist({1: '1/2', 2: '1/2'})
+    """
+
+    pullback: Pullback
+    margin: Keep | Vector | Family | None = None
+
+    def __attrs_post_init__(self) -> None:
+        require(self.pullback, Pullback, "The first argument of Combination")
+        if isinstance(self.margin, Vector | Family):
+            recoding(self.margin.carrier, self.pullback.p.cod, "The margin's carrier and M")
+        else:
+            check_keep(self.margin)
+
+    def __call__(self, first: V, second: V, /) -> V:
+        margin, square = self.margin, self.pullback
+        for value in (first, second, margin):
+            if not isinstance(value, Vector | str | None) and isinstance(value, Family):
+                return value._combined(self, first, second)  # type: ignore[no-any-return]
+        f = operand(first, square.p.dom, square.p._rule, "The first operand")
+        g = operand(second, square.q.dom, square._q_rule, "The second operand")
+        kept: Any = margin
+        if isinstance(margin, Vector):
+            kept = operand(margin, square.p.cod, Rule(range(square.p.cod._width)), "The margin")
+        here, there, scale, quiet = link(f, g, kept, square.p.cod._labels)
+        tree = side_by_side(f.tree, here, g.tree, there, scale, quiet)
+        return kind_of(first, second, margin)._of(square, tree)  # type: ignore[return-value]
+
+    def with_first(self, first: V) -> Arrow[[V], V]:
+        """The arrow g ↦ c(first, g).
+
+        >>> p = fp.Surjection({"a": 1})
+        >>> left_markov(p, p).with_first(fp.Vector({"a": 2}))(fp.Vector({"a": 5})).total
+        mpq(5,1)
+        """
+        return Arrow((_Section(self, first, None),), self.pullback.q.dom, self.pullback)
+
+    def with_second(self, second: V) -> Arrow[[V], V]:
+        """The arrow f ↦ c(f, second).
+
+        >>> p = fp.Surjection({"a": 1})
+        >>> left_markov(p, p).with_second(fp.Vector({"a": 2}))(fp.Vector({"a": 5})).total
+        mpq(2,1)
+        """
+        return Arrow((_Section(self, None, second),), self.pullback.p.dom, self.pullback)
+
+    @overload
+    def __rshift__(self, other: Natural) -> NaturalPair: ...
+    @overload
+    def __rshift__(self, other: Callable[[V], S]) -> Arrow[[V, V], S]: ...
+    def __rshift__(self, other: Callable[..., Any]) -> Any:
+        return NaturalPair((self,), None, self.pullback) >> other
+
+    def __repr__(self) -> str:
+        maps = f"{self.pullback.p!r}, {self.pullback.q!r}"
+        if isinstance(self.margin, Vector | Family):
+            return f"structured_markov({maps}, {self.margin!r})"
+        name = {None: "markov", "first": "right_markov", "second": "left_markov"}[self.margin]
+        return f"{name}({maps})"
+
+
+@attrs.frozen
+class _Section:
+    """A combination with one operand fixed; the other is None."""
+
+    combination: Combination
+    first: Any
+    second: Any
+
+    def __call__(self, value: Any) -> Any:
+        operands = (value, self.second) if self.first is None else (self.first, value)
+        return self.combination(*operands)
+
+
+def markov(p: Map, q: Map) -> Combination:
+    """f_i g_j / m_k, for operands with the same aggregate m (Definitions 7.1 and 7.2).
+
+    >>> p, q = fp.Surjection({"a": 1, "b": 2, "c": 2}), fp.Surjection({"x": 1, "y": 2})
+    >>> f, g = fp.Dist({"a": "3/4", "b": "1/8", "c": "1/8"}), fp.Dist({"x": "3/4", "y": "1/4"})
+    >>> markov(p, q)(f, g)["b", "y"]
+    mpq(1,8)
+    """
+    return Combination(Pullback(p, q))
+
+
+def left_markov(p: Map, q: Map) -> Combination:
+    """f_i g_j / f_M,k, which keeps the margin of the *second* operand (Definition 6).
+
+    >>> same = fp.Map.identity(fp.FinSet([0, 1]))
+    >>> left_markov(same, same)(fp.Dist.uniform(same.dom), fp.Dist({0: "1/3", 1: "2/3"}))[0, 0]
+    mpq(1,3)
+    """
+    return Combination(Pullback(p, q), "second")
+
+
+def right_markov(p: Map, q: Map) -> Combination:
+    """f_i g_j / g_M,k, which keeps the margin of the *first* operand (Definition 6).
+
+    >>> same = fp.Map.identity(fp.FinSet([0, 1]))
+    >>> right_markov(same, same)(fp.Dist.uniform(same.dom), fp.Dist({0: "1/3", 1: "2/3"}))[0, 0]
+    mpq(1,2)
+    """
+    return Combination(Pullback(p, q), "first")
+
+
+def structured_markov(p: Map, q: Map, h: Vector | Family) -> Combination:
+    """f_i g_j h_k / (f_M,k g_M,k), which has the margin h (section 2.4).
+
+    >>> same = fp.Map.identity(fp.FinSet([0, 1]))
+    >>> even = fp.Dist.uniform(same.dom)
+    >>> structured_markov(same, same, fp.Dist({0: "1/5", 1: "4/5"}))(even, even)[0, 0]
+    mpq(1,5)
+    """
+    if not isinstance(h, Family):
+        require(h, Vector, "The margin h")
+    return Combination(Pullback(p, q), h)
+
+
+def operand(value: Any, dom: FinSet, rule: Rule, role: str) -> Operand:
+    if not isinstance(value, Vector):
+        raise InputTypeError(f"{role} must be a Vector, a Dist or a Model, not {brief(value)}.")
+    tree = value._tree if value.carrier is dom else value._on(dom, f"{role}'s carrier and its set")
+    return Operand(tree.copy(), rule, isinstance(value, Dist))
+
+
+def kind_of(*values: object) -> type[Vector]:
+    """`Dist`, unless a plain vector is among the values."""
+    return Vector if Vector in map(type, values) else Dist
+
+
+def check_keep(margin: object) -> None:
+    if margin is not None and not (isinstance(margin, str) and margin in ("first", "second")):
+        raise InputValueError(
+            f'The margin must be None, "first", "second" or a Dist, not {brief(margin)}.'
+        )

@@ -1,0 +1,72 @@
+"""The Markov combination of many operands over one base (section 4.1).
+
+Over one M every bracketing gives the same values, so this folds from the left.
+"""
+
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+import attrs
+
+from fiberprod.combinations.arrows import V
+from fiberprod.combinations.combination import Combination, markov
+from fiberprod.engine.rule import Rule
+from fiberprod.errors import InputTypeError
+from fiberprod.sets.maps import Map, Surjection
+from fiberprod.sets.pullback import Pullback
+from fiberprod.text import listing
+
+
+@attrs.frozen(repr=False)
+class WideCombination:
+    """What `wide_markov` builds. Its labels nest to the left, as ((i, j), k)."""
+
+    _maps: tuple[Map, ...]
+
+    @cached_property
+    def _steps(self) -> list[Combination]:
+        steps = [markov(*self._maps[:2])]
+        for q in self._maps[2:]:
+            last = steps[-1].pullback
+            steps.append(markov(last.snd >> last.q, q))
+        return steps
+
+    @property
+    def pullback(self) -> Pullback:
+        """The carrier of the result."""
+        return self._steps[-1].pullback
+
+    @cached_property
+    def legs(self) -> tuple[Surjection, ...]:
+        """The projection onto each operand's carrier."""
+        ends = pairwise(accumulate((p.dom._width for p in self._maps), initial=0))
+        return tuple(
+            Surjection._of(self.pullback, p.dom, Rule(range(*axes)))
+            for p, axes in zip(self._maps, ends, strict=True)
+        )
+
+    def __call__(self, *operands: V) -> V:
+        if len(operands) != len(self._maps):
+            raise InputTypeError(
+                f"Got {len(operands)} operands for {len(self._maps)} maps; give one for each."
+            )
+        joint = operands[0]
+        for step, operand in zip(self._steps, operands[1:], strict=True):
+            joint = step(joint, operand)
+        return joint
+
+    def __repr__(self) -> str:
+        return f"wide_markov({listing(map(repr, self._maps))})"
+
+
+def wide_markov(p: Map, q: Map, *more: Map) -> WideCombination:
+    """f_i g_j h_l ⋯ / m_k^(n − 1), for n operands with the same aggregate m.
+
+    >>> p, f = fp.Surjection({"a": 1, "b": 1}), fp.Dist({"a": "1/3", "b": "2/3"})
+    >>> star = wide_markov(p, p, p)
+    >>> star(f, f, f)[("a", "b"), "a"], star(f, f, f).aggregate(star.legs[2]) == f
+    (mpq(2,27), True)
+    """
+    combination = WideCombination((p, q, *more))
+    _ = combination.pullback  # Maps that do not fit are refused now, not at the first call.
+    return combination

@@ -1,0 +1,197 @@
+"""Distributions: the non-negative vectors of total 1.
+
+They form a monad, with `point` as its unit and `flatten` as its multiplication.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import numpy as np
+
+from fiberprod.engine.tree import side_by_side
+from fiberprod.errors import InputValueError, ZeroMassError
+from fiberprod.probability import events, information
+from fiberprod.probability.events import Event, Observable
+from fiberprod.probability.formula import Operand, link
+from fiberprod.probability.sample import Sample, sample
+from fiberprod.probability.vector import Vector
+from fiberprod.scalars.arrays import constant
+from fiberprod.scalars.field import Scalar
+from fiberprod.sets.finset import FinSet
+from fiberprod.sets.labels import Label
+from fiberprod.sets.maps import POINT, Map
+from fiberprod.sets.pullback import product
+from fiberprod.text import brief, number, require
+
+if TYPE_CHECKING:
+    from fiberprod.probability.kernel import Kernel
+
+
+@attrs.frozen(init=False, eq=False, repr=False)
+class Dist(Vector):
+    """A `Vector` that is non-negative and sums to exactly 1.
+
+    >>> coin = Dist({"H": "1/3", "T": "2/3"})
+    >>> (coin @ coin)["H", "T"]
+    mpq(2,9)
+    """
+
+    @staticmethod
+    def uniform(on: FinSet) -> Dist:
+        """The same mass on every label.
+
+        >>> Dist.uniform(fp.FinSet("ab"))
+        Dist({'a': '1/2', 'b': '1/2'})
+        """
+        require(on, FinSet, "The carrier")
+        if not on:
+            raise InputValueError("There is no distribution on an empty set; give it a label.")
+        return Vector._of(on, on._indicator).normalize()
+
+    @staticmethod
+    def point(label: Label, on: FinSet | None = None) -> Dist:
+        """All mass on one label.
+
+        >>> Dist.point("a", on=fp.FinSet("ab"))
+        Dist({'a': 1, 'b': 0})
+        """
+        (label,) = alone = FinSet([label])
+        return Dist({label: 1}, on=alone if on is None else on)
+
+    def __matmul__(self, other: Dist) -> Dist:
+        """The independent product, on pairs: the Markov combination over a point (Example 11)."""
+        require(other, Dist, "The other factor of `@`")
+        pairs = product(self.carrier, other.carrier)
+        f = Operand(self._tree.copy(), pairs.p._rule, True)
+        g = Operand(other._tree.copy(), pairs.q._rule, True)
+        here, there, scale, quiet = link(f, g, None, POINT._labels)
+        return Dist._of(pairs, side_by_side(f.tree, here, g.tree, there, scale, quiet))
+
+    def prob(self, event: Event) -> Scalar:
+        """The probability of a set of labels, a predicate, or evidence.
+
+        Evidence is a dict. A key is a grid's variable or a map out of the carrier, and its value is
+        one level or a set of them. Unlike a predicate, it never lists cells.
+
+        >>> dice = Dist.uniform(fp.Grid({"x": range(1, 7), "y": range(1, 7)}))
+        >>> dice.prob({(6, 6)}), dice.prob(lambda xy: sum(xy) == 7), dice.prob({"x": {1, 2}})
+        (mpq(1,36), mpq(1,6), mpq(1,3))
+        """
+        tree, node = events.restricted(self._tree, self.carrier, event)
+        return tree.total(node)
+
+    def given(self, event: Event) -> Dist:
+        """The distribution conditioned on an event (see `prob`), on the same carrier.
+
+        >>> Dist.uniform(fp.FinSet("abc")).given({"a", "b"})
+        Dist({'a': '1/2', 'b': '1/2', 'c': 0})
+        """
+        tree, node = events.restricted(self._tree, self.carrier, event)
+        if not (mass := tree.total(node)):
+            raise ZeroMassError(
+                f"The event {brief(event)} has probability 0, so nothing is conditional on it; "
+                "check `prob` first."
+            )
+        tree.reweight(node, constant(1 / mass))
+        return Dist._of(self.carrier, tree)
+
+    def expect(self, func: Observable, *more: Observable) -> Scalar:
+        """The mean of `func(label)`, or of the product of several functions.
+
+        A `Map` onto numbers, such as `grid.coordinate(name)`, is never called cell by cell.
+
+        >>> Dist({1: "1/4", 3: "3/4"}).expect(lambda n: n * n)
+        mpq(7,1)
+        """
+        tree, node = events.weighted(self._tree, self.carrier, (func, *more))
+        return tree.total(node)
+
+    def covariance(self, a: Observable, b: Observable) -> Scalar:
+        """E[ab] − E[a] E[b], for functions as in `expect`.
+
+        >>> Dist({1: "1/4", 3: "3/4"}).covariance(abs, abs)
+        mpq(3,4)
+        """
+        return self.expect(a, b) - self.expect(a) * self.expect(b)
+
+    def entropy(self, base: Any = None) -> float:
+        """−Σ f log f, in nats unless a base is given.
+
+        >>> Dist({"a": "1/2", "b": "1/4", "c": "1/4"}).entropy(base=2)
+        1.5
+        """
+        return information.entropy(self._tree, base)
+
+    def kl_divergence(self, other: Dist, base: Any = None) -> float:
+        """Σ f log(f / g), where f is this distribution. It is infinite if f has mass and g none.
+
+        >>> Dist({"a": 1, "b": 0}).kl_divergence(Dist.uniform(fp.FinSet("ab")), base=2)
+        1.0
+        """
+        require(other, Dist, "The argument of `kl_divergence`")
+        return information.divergence(self._tree, other._on(self.carrier, "The carriers"), base)
+
+    def total_variation(self, other: Dist) -> Scalar:
+        """Half of Σ |f − g|, exactly.
+
+        >>> Dist({"a": 1, "b": 0}).total_variation(Dist.uniform(fp.FinSet("ab")))
+        mpq(1,2)
+        """
+        require(other, Dist, "The argument of `total_variation`")
+        return information.total_variation(self._tree, other._on(self.carrier, "The carriers"))
+
+    def sample(self, n: int, seed: int | np.random.Generator | None = None) -> Sample:
+        """`n` independent labels, drawn with no bias at all (Algorithms 41 and 42).
+
+        >>> list(Dist({"a": 1, "b": 0}).sample(3, seed=0))
+        ['a', 'a', 'a']
+        """
+        return sample(self, n, seed)
+
+    def conditional(self, p: Map) -> Kernel:
+        """The kernel from each metacategory of positive mass to the distribution given it.
+
+        >>> Dist.uniform(fp.FinSet("abc")).conditional(fp.Map({"a": 1, "b": 2, "c": 2}))(2)
+        Dist({'a': 0, 'b': '1/2', 'c': '1/2'})
+        """
+        from fiberprod.probability.kernel import disintegrate
+
+        return disintegrate(self, p)
+
+    def bind(self, kernel: Kernel) -> Dist:
+        """The mixture Σ_x f[x] · kernel(x). The kernel is needed only where f is positive.
+
+        >>> Dist({0: 1, 1: 0}).bind(fp.Kernel({0: Dist({"a": "1/3", "b": "2/3"})}))
+        Dist({'a': '1/3', 'b': '2/3'})
+        """
+        from fiberprod.probability.kernel import Kernel
+
+        require(kernel, Kernel, "The argument of `bind`")
+        return kernel._applied_to(self)
+
+    def flatten(self) -> Dist:
+        """The mixture of a distribution over distributions.
+
+        >>> Dist({Dist.point("a"): "1/4", Dist.point("b"): "3/4"}).flatten()
+        Dist({'a': '1/4', 'b': '3/4'})
+        """
+        from fiberprod.probability.kernel import Kernel
+
+        for label in self:
+            require(label, Dist, "To flatten a distribution, each of its labels")
+        return self.bind(Kernel({label: label for label in self}))
+
+    @property
+    def _is_nonnegative(self) -> bool:
+        return True
+
+    def _validate(self) -> None:
+        vector = Vector._of(self.carrier, self._tree)
+        object.__setattr__(self, "_tree", vector._nonnegative_tree())
+        if vector.total != 1:
+            raise InputValueError(
+                f"The masses add up to {number(vector.total)}, which is off from 1 by "
+                f"{number(vector.total - 1)}; correct them, or use `Vector(...).normalize()`."
+            )

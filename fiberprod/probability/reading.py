@@ -1,0 +1,79 @@
+"""From the entries that users write down to a table on a carrier."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpq, mpz
+
+from fiberprod.engine.tree import Tree
+from fiberprod.errors import FiberprodError, InputTypeError, InputValueError
+from fiberprod.scalars.arrays import Scalars, array, integers
+from fiberprod.scalars.gate import scalar
+from fiberprod.sets.finset import FinSet
+from fiberprod.sets.grid import Grid
+from fiberprod.sets.labels import Label
+from fiberprod.text import brief, count, require
+
+
+def entries(values: Sequence[Any], labels: Iterable[Label]) -> Scalars:
+    """The values, through the gate. An error names the label of the one that it stops."""
+    if set(map(type, values)) <= {int, mpq, mpz}:
+        return array(values)
+    passed = []
+    try:
+        for value in values:
+            passed.append(scalar(value))
+    except FiberprodError as error:
+        label = next(islice(labels, len(passed), None))
+        raise type(error)(f"At {brief(label)}: {error}") from None
+    return array(passed)
+
+
+def read(values: Any, on: FinSet | None) -> tuple[FinSet, Tree]:
+    """The carrier and the table for the arguments of `Vector`."""
+    if on is not None:
+        require(on, FinSet, "`on`")
+    if isinstance(values, Mapping):
+        weights = entries(list(values.values()), values)
+        if on is not None:
+            return on, Tree.grouped(on._encode_all(list(values)), weights)
+        on = FinSet(values.keys())
+        return on, Tree.table(on._rows, weights)
+    is_listed = isinstance(values, np.ndarray | Sequence | Iterator)
+    if on is None or not is_listed or isinstance(values, str | bytes | bytearray):
+        raise InputTypeError(
+            "Give the entries as a mapping {label: number}, or as a list or an integer array "
+            f"together with `on`; got {type(values).__name__}: {brief(values)}."
+        )
+    return on, Tree.table(on._rows, _in_order(values, on))
+
+
+def _in_order(values: Any, on: FinSet) -> Scalars:
+    if isinstance(values, Iterator):
+        values = list(islice(values, on.size + 1))
+    shapes = [
+        (on.size,),
+        *([tuple(axis.size for axis in on._axes)] if isinstance(on, Grid) else []),
+    ]
+    if not isinstance(values, np.ndarray) and values and isinstance(values[0], Iterable):
+        values = values if isinstance(values[0], str) else _nested(values)
+    shape = values.shape if isinstance(values, np.ndarray) else (len(values),)
+    if shape not in shapes:
+        raise InputValueError(
+            f"The entries have shape {brief(shape)}, but {brief(on)} has {count(on.size)} cells; "
+            f"give one entry for each, in shape {' or '.join(map(brief, dict.fromkeys(shapes)))}."
+        )
+    if not isinstance(values, np.ndarray):
+        return entries(values, on)
+    if type(values) is np.ndarray and values.dtype.kind in "iu":
+        return integers(values.ravel())
+    return entries(list(values.flat), on)
+
+
+def _nested(rows: Sequence[Any]) -> Any:
+    try:
+        return np.array(rows, object)
+    except ValueError:
+        raise InputValueError("The rows of entries differ in shape; make them alike.") from None

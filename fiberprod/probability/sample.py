@@ -1,0 +1,85 @@
+"""Samples: independent draws from a distribution, kept as codes until they are read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, overload
+
+import attrs
+import numpy as np
+
+from fiberprod.engine.drawing import draw
+from fiberprod.engine.rows import MAX_CELLS, MAX_CODES, Rows
+from fiberprod.engine.tree import Tree
+from fiberprod.errors import TooLargeError
+from fiberprod.probability.vector import Vector
+from fiberprod.scalars.arrays import ones
+from fiberprod.scalars.gate import natural
+from fiberprod.sets.finset import FinSet
+from fiberprod.sets.labels import Label
+from fiberprod.text import brief, count, listing
+
+if TYPE_CHECKING:
+    from fiberprod.probability.dist import Dist
+
+
+@attrs.frozen(eq=False, repr=False)
+class Sample(Sequence[Any]):
+    """The labels that `Dist.sample` drew, in order.
+
+    >>> fp.Dist({"a": 1, "b": 0}).sample(3)
+    <Sample of 3: 'a', 'a', 'a'>
+    """
+
+    carrier: FinSet
+    _rows: Rows
+
+    def counts(self) -> Vector:
+        """How often each label of the carrier was drawn.
+
+        >>> fp.Dist({"a": 1, "b": 0}).sample(3).counts()
+        Vector({'a': 3, 'b': 0})
+        """
+        return Vector._of(self.carrier, Tree.grouped(self._rows, ones(len(self))))
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[Label]:
+        return iter(self.carrier._labels(self._rows))
+
+    @overload
+    def __getitem__(self, index: int) -> Label: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sample: ...
+    def __getitem__(self, index: int | slice) -> Label:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, int):
+            return self.carrier._label([codes.item(chosen) for codes in self._rows.columns])
+        return Sample(
+            self.carrier, self._rows.take(np.arange(chosen.start, chosen.stop, chosen.step))
+        )
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Sample):
+            return NotImplemented
+        return self.carrier == other.carrier and list(self) == list(other)
+
+    def __hash__(self) -> int:
+        return hash((len(self), *self[:16]))
+
+    def __repr__(self) -> str:
+        return f"<Sample of {count(len(self))}: {listing(map(brief, self[:6]))}>"
+
+
+def sample(dist: Dist, n: int, seed: int | np.random.Generator | None) -> Sample:
+    n = natural(n, "The size of a sample")
+    if not (seed is None or isinstance(seed, np.random.Generator)):
+        seed = natural(seed, "A seed that is not a numpy Generator")
+    limit = min(MAX_CELLS, MAX_CODES // max(dist.carrier._width, 1))
+    if n > limit:
+        raise TooLargeError(
+            f"A sample of {count(n)} is past the limit of {count(limit)} for this carrier; "
+            "draw it in batches from one numpy Generator."
+        )
+    return Sample(dist.carrier, draw(dist._tree, n, np.random.default_rng(seed)))
