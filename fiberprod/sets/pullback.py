@@ -232,10 +232,8 @@ class Pullback(FinSet):  # type: ignore[override]
         return rows
 
     def _label(self, codes: Sequence[int]) -> Label:
-        def leaf(part: FinSet, axes: slice) -> object:
-            return part._label(codes[axes])
-
-        return self._fold(leaf, lambda _, i, j: (i, j))
+        label: object = self._fold(lambda part, at: part._label(codes[at]), lambda _, i, j: (i, j))
+        return label
 
     def _labels(self, rows: Rows) -> Iterable[Label]:
         def pair(
