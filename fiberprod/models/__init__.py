@@ -1,0 +1,1 @@
+"""Parametric models, their spaces and their combinations."""

@@ -1,0 +1,299 @@
+"""A parameter space Θ: the real points that satisfy some constraints.
+
+Every question comes down to finding a point. Θ implies a constraint when no point of Θ breaks it.
+"""
+
+import math
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import attrs
+from gmpy2 import mpq
+
+from fiberprod.errors import (
+    InputValueError,
+    TooLargeError,
+    UnknownLabelError,
+)
+from fiberprod.models.space.clock import question, tick
+from fiberprod.models.space.decision import find
+from fiberprod.models.space.dimension import image_dimension, pieces, uncertified
+from fiberprod.models.space.signs import FALSE, normal
+from fiberprod.models.space.system import Point, System, put
+from fiberprod.scalars.symbolic import Algebraic, Constraint, RationalFunction, equal
+from fiberprod.scalars.symbolic import parameters as symbols
+from fiberprod.scalars.symbolic.arithmetic import reading
+from fiberprod.scalars.symbolic.constraint import checked, defined, parts_of
+from fiberprod.scalars.symbolic.function import coordinate, parameter_names
+from fiberprod.text import brief, count, listing, number, require
+
+MAX_POINTS = 100_000
+
+
+@attrs.frozen(init=False, repr=False, eq=False)
+class Space:
+    """The points that satisfy all constraints in `where`. `parameters` may name further ones.
+
+    `==` compares the constraints as written, in any order.
+
+    >>> a, b = fp.parameters("a b")
+    >>> line = fp.simplex([a, b])
+    >>> line.implies(4 * a * b <= 1), line.dimension
+    (True, 1)
+    >>> (line & fp.equal(a, 2 * b)).points()
+    [{'a': mpq(2,3), 'b': mpq(1,3)}]
+    """
+
+    constraints: tuple[Constraint, ...]
+    parameters: tuple[str, ...]
+
+    def __init__(
+        self,
+        where: "Constraint | Space | Iterable[Constraint | Space]" = (),
+        parameters: str | Iterable[str | RationalFunction] = (),
+    ) -> None:
+        names = set(parameter_names(parameters))
+        constraints: list[Constraint] = []
+        for part in (
+            where if isinstance(where, Iterable) and not isinstance(where, str) else [where]
+        ):
+            constraints += part.constraints if isinstance(part, Space) else [checked(part)]
+            names.update(part.parameters)
+        object.__setattr__(self, "constraints", parts_of(Constraint.all(constraints), "&"))
+        object.__setattr__(self, "parameters", tuple(sorted(names)))
+
+    def __and__(self, other: "Space | Constraint") -> "Space":
+        return Space([self, other])
+
+    def __eq__(self, other: object) -> bool:
+        return self._key == other._key if isinstance(other, Space) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __repr__(self) -> str:
+        used = set(Constraint.all(self.constraints).parameters)
+        unused = listing((brief(x) for x in self.parameters if x not in used), 12)
+        more = f", parameters=[{unused}]" if unused else ""
+        return f"Space([{listing(map(repr, self.constraints), 12)}]{more})"
+
+    @cached_property
+    def _key(self) -> tuple[frozenset[Constraint], frozenset[str]]:
+        return frozenset(self.constraints), frozenset(self.parameters)
+
+    @cached_property
+    def _system(self) -> System | None:
+        return System().also(map(normal, self.constraints))
+
+    @cached_property
+    def _component(self) -> dict[str, System]:
+        components = self._system.components if self._system else ()
+        return {name: component for component in components for name in component.names}
+
+    @cached_property
+    def _witness(self) -> Point | None:
+        point = find(self._system)
+        return None if point is None else dict.fromkeys(self.parameters, mpq(0)) | point
+
+    def _around(self, names: Iterable[str]) -> System:
+        """The conditions that bear on some of the unsolved parameters."""
+        near = dict.fromkeys(self._component[x] for x in names if x in self._component)
+        return System(tuple(c for component in near for c in component.conditions))
+
+    def _check_names(self, names: Iterable[str]) -> None:
+        if unknown := [name for name in names if name not in self._key[1]]:
+            raise UnknownLabelError(
+                f"{listing(map(brief, unknown))} is not a parameter of this space; use "
+                f"{listing(map(brief, self.parameters)) or 'none'}."
+            )
+
+    @question()
+    def witness(self) -> Point | None:
+        """An exact point of the space, or None if it is empty."""
+        return None if self._witness is None else _tidy(self._witness)
+
+    @property
+    @question()
+    def is_empty(self) -> bool:
+        """Whether no point satisfies the constraints."""
+        return self._witness is None
+
+    def _breach(self, constraint: Constraint) -> Point | None:
+        """Values that break the constraint, for the parameters that bear on it."""
+        sides = [f for c in checked(constraint).comparisons() for f in (c.left, c.right)]
+        if (system := self._system) is None:
+            return None
+        broken = put(normal(Constraint.all([~constraint, *defined(*sides)])), system.solved)
+        if system.facts.simplify(broken, thorough=True) == FALSE:
+            return None
+        near = self._around(broken.parameters)
+        point = find(near.also([broken]))
+        if point is None or self._witness is None:
+            return None
+        return dict.fromkeys([*broken.parameters, *near.names], mpq(0)) | point
+
+    @question()
+    def implies(self, constraint: Constraint) -> bool:
+        """Whether the constraint holds at every point at which all of its sides are defined."""
+        return self._breach(constraint) is None
+
+    @question()
+    def counterexample(self, constraint: Constraint) -> Point | None:
+        """An exact point at which the constraint is defined and fails, or None if it is implied."""
+        point = self._breach(constraint)
+        if point is None or self._witness is None or self._system is None:
+            return None
+        anywhere = dict.fromkeys(constraint.parameters, mpq(0))
+        return _tidy(self._system.complete(anywhere | self._witness | point))
+
+    def check(self, point: Mapping[str, Any]) -> Point:
+        """The point with exact coordinates, or an error that names the constraint it breaks."""
+        require(point, Mapping, "A point")
+        self._check_names(point)
+        if missing := [name for name in self.parameters if name not in point]:
+            raise UnknownLabelError(f"The point lacks {listing(map(brief, missing))}; add a value.")
+        exact = _tidy({name: coordinate(point, name) for name in self.parameters})
+        for c in self.constraints:
+            if not c.holds(exact):
+                values = listing(f"{name} = {number(exact[name])}" for name in c.parameters)
+                raise OutsideError(
+                    f"The point is outside the parameter space: {c!r} fails"
+                    f"{values and ' at '}{values}; choose a point that satisfies it."
+                )
+        return exact
+
+    def __contains__(self, point: Mapping[str, Any]) -> bool:
+        try:
+            self.check(point)
+        except OutsideError:
+            return False
+        return True
+
+    def _free(self, system: System) -> list[str]:
+        """The parameters that neither a condition nor an equation mentions."""
+        return [x for x in self.parameters if x not in self._component and x not in system.solved]
+
+    @cached_property
+    @question()
+    def dimension(self) -> int:
+        """The dimension of the space; -1 if it is empty."""
+        if self._system is None or self.is_empty:
+            return -1
+        parts = (image_dimension(c, symbols(c.names)) for c in self._system.components)
+        return len(self._free(self._system)) + sum(parts)
+
+    @question()
+    def image_dimension(self, functions: Iterable[Any]) -> int:
+        """The dimension of the set of values that the functions take together; -1 if empty."""
+        require(functions, Iterable, "The functions")
+        given = [RationalFunction.of(f) for f in functions]
+        self._check_names(dict.fromkeys(x for f in given for x in f.parameters))
+        guards = [c for c in defined(*given) if c not in self._key[0]]
+        space = Space([self, *guards]) if guards else self
+        if space._system is None or space.is_empty:
+            return -1
+        reduced = [f.substitute(space._system.solved) for f in given]
+        return image_dimension(space._around(x for f in reduced for x in f.parameters), reduced)
+
+    @cached_property
+    def _listings(self) -> list[list[Point]] | None:
+        """The points of each component, or None if there are infinitely many."""
+        if self._system is None or self.is_empty:
+            return [[]]
+        if self._free(self._system):
+            return None
+        listings, doubtful = [], False
+        for component in self._system.components:
+            points = {}
+            for piece in pieces(component):
+                low, high = piece.bounds(symbols(component.names))
+                if low > 0:
+                    return None
+                doubtful |= high > 0 or bool(piece.system.equations and not piece.is_listed)
+                for point in map(piece.system.complete, piece.points):
+                    points[tuple(point.get(name) for name in component.names)] = point
+            listings.append(list(points.values()))
+        if doubtful:
+            raise uncertified("may be 0")
+        return listings
+
+    @property
+    @question()
+    def is_finite(self) -> bool:
+        """Whether the space has finitely many points."""
+        return self._listings is not None
+
+    @question()
+    def points(self) -> list[Point]:
+        """All points of a finite space, in lexicographic order of the sorted parameters."""
+        if self._listings is None:
+            raise InputValueError(
+                "The space has infinitely many points; add equations, or take one by `witness`."
+            )
+        if (size := math.prod(map(len, self._listings))) > MAX_POINTS:
+            raise TooLargeError(
+                f"The space has {count(size)} points, past the limit of {MAX_POINTS:,}; "
+                "substitute numbers for some parameters."
+            )
+        points = []
+        for parts in product(*self._listings):
+            tick()
+            assert self._system is not None
+            joined = _tidy({name: value for part in parts for name, value in part.items()})
+            points.append(_tidy(self._system.complete(joined)))
+        return sorted(points, key=lambda point: list(point.values()))
+
+    def substitute(self, values: Mapping[str, Any]) -> "Space":
+        """The points that the substitution, by rationals or functions, sends into this space."""
+        require(values, Mapping, "A substitution")
+        self._check_names(values)
+        new = {name: RationalFunction.of(coordinate(values, name)) for name in values}
+        names = {
+            x for name in self.parameters for x in (new[name].parameters if name in new else [name])
+        }
+        changed = Constraint.all(
+            [*(c.substitute(new) for c in self.constraints), *defined(*new.values())]
+        )
+        return Space([c for c in parts_of(changed, "&") if c.parameters or not c.holds({})], names)
+
+    def rename(self, names: Mapping[str, str]) -> "Space":
+        """Replaces names by names, all at once. Names that the space lacks are ignored."""
+        require(names, Mapping, "A renaming")
+        return self.substitute({x: symbols([names[x]])[0] for x in self.parameters if x in names})
+
+    def to_data(self) -> list[Any]:
+        """Nested lists of strings and small ints, fit for JSON."""
+        return [[c.to_data() for c in self.constraints], list(self.parameters)]
+
+    @classmethod
+    def from_data(cls, data: Any) -> "Space":
+        """The inverse of `to_data`."""
+        with reading("a space", data):
+            constraints, names = data
+            return cls([Constraint.from_data(c) for c in constraints], names)
+
+
+class OutsideError(InputValueError):
+    """A point breaks a constraint."""
+
+
+def _tidy(point: Point) -> Point:
+    """The point by sorted names, with rationals as `mpq` and the rest in one number field."""
+    values = [point[name] for name in sorted(point)]
+    if any(type(value) is not mpq for value in values):
+        values = [x.to_rational() if x.is_rational else x for x in Algebraic.in_one_field(values)]
+    return dict(zip(sorted(point), values, strict=True))
+
+
+def simplex(parameters: str | Iterable[str | RationalFunction]) -> Space:
+    """The space in which the parameters are non-negative and sum to 1.
+
+    >>> fp.simplex("a b")
+    Space([a >= 0, b >= 0, equal(a + b, 1)])
+    """
+    coordinates = symbols(parameter_names(parameters))
+    if not coordinates:
+        raise InputValueError("A simplex without parameters is empty; name at least one.")
+    return Space([*(x >= 0 for x in coordinates), equal(RationalFunction.sum(coordinates), 1)])

@@ -1,0 +1,157 @@
+"""Arithmetic on products c · p₁^e₁ ⋯ pₙ^eₙ of polynomials, with integer exponents.
+
+Products are kept in lowest terms. Their factors are irreducible, except for large sums, which
+are left whole and cancelled by greatest common divisors. No function changes its arguments.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import Any, TypeAlias
+
+from gmpy2 import mpq
+
+from fiberprod.scalars.symbolic.polynomial import (
+    Monomial,
+    Polynomial,
+    Ring,
+    check_size,
+    expand,
+    primitive,
+    shift,
+    variable,
+)
+
+Factors: TypeAlias = dict[Polynomial, int]
+Product: TypeAlias = tuple[mpq, Factors]
+
+
+def merge(first: Factors, second: Mapping[Polynomial, int], times: int = 1) -> Factors:
+    """The factors of first · second^times."""
+    merged = first.copy()
+    for p, exponent in second.items():
+        if exponent := merged.get(p, 0) + times * exponent:
+            merged[p] = exponent
+        else:
+            del merged[p]
+    return merged
+
+
+def are_irreducible(factors: Factors) -> bool:
+    return all(p.splitting is not None for p in factors)
+
+
+def cancel(factors: Factors) -> Factors:
+    """The same product in lowest terms."""
+    while common := _common_divisor(factors):
+        ring, divisor, pair = common
+        for p, exponent in [(p, factors[p]) for p in pair]:
+            factors = merge(factors, {p: -exponent})
+            for part in (divisor, ring.lift(p.terms) / divisor):
+                if not part.is_constant():
+                    factors = merge(factors, _split(ring.factor(part)), exponent)
+    return factors
+
+
+def _common_divisor(factors: Factors) -> tuple[Ring, Any, list[Polynomial]] | None:
+    for large in (p for p in factors if p.splitting is None):
+        names = set(large.names)
+        for p, exponent in factors.items():
+            opposite = exponent * factors[large] < 0 and len(p.terms) > 1
+            if opposite and (p.splitting is None or names.issuperset(p.names)):
+                ring = Ring.around([large, p])
+                divisor = ring.lift(large.terms).gcd(ring.lift(p.terms))
+                if not divisor.is_constant():
+                    return ring, divisor, [large, p]
+    return None
+
+
+def _split(p: Polynomial) -> Factors:
+    return p.splitting or {p: 1}
+
+
+def from_terms(terms: Mapping[Monomial, int]) -> Product:
+    """The factored form of a polynomial."""
+    terms = {monomial: c for monomial, c in terms.items() if c}
+    if not terms:
+        return mpq(0), {}
+    shared = dict(next(iter(terms)))
+    for monomial in terms:
+        if shared:
+            shared = {x: min(e, shared[x]) for x, e in monomial if x in shared}
+    factors = {variable(x): e for x, e in shared.items()}
+    if len(terms) == 1:
+        return mpq(*terms.values()), factors
+    if shared:
+        inverse = [(x, -e) for x, e in shared.items()]
+        terms = {shift(monomial, inverse): c for monomial, c in terms.items()}
+    content, p = primitive(terms)
+    return mpq(content), factors | _split(p)
+
+
+def add(terms: Sequence[Product]) -> Product:
+    """The sum of products. Terms that share a factor are added first, so little is expanded."""
+    stack, result = [_add_by_groups(terms)], None
+    while stack:  # Groups nest as deep as a product is long, which recursion could not follow.
+        try:
+            stack.append(_add_by_groups(stack[-1].send(result)))  # type: ignore[arg-type]
+            result = None
+        except StopIteration as finished:
+            stack.pop()
+            result = finished.value
+    assert result is not None
+    return result[0], cancel(result[1])
+
+
+def _add_by_groups(terms: Sequence[Product]) -> Generator[list[Product], Product, Product]:
+    """Yields each group whose sum it needs, and is sent that sum."""
+    outside: Factors = {}
+    while len(terms := [term for term in terms if term[0]]) > 1:
+        uses = Counter(chain.from_iterable(factors.items() for _, factors in terms))
+        if common := {p: e for (p, e), n in uses.items() if n == len(terms)}:
+            outside = merge(outside, common)
+            terms = [(c, {p: e for p, e in f.items() if p not in common}) for c, f in terms]
+        groups = defaultdict(list)
+        if any(1 < n < len(terms) for n in uses.values()):
+            # Divisors go first: each one that stays multiplies all the other terms.
+            rank = {
+                item: (n > 1 and item[1] < 0, n, -i) for i, (item, n) in enumerate(uses.items())
+            }
+            for term in terms:
+                groups[max(term[1].items(), key=rank.__getitem__, default=None)].append(term)
+        if not 1 < len(groups) < len(terms):
+            terms = [_add_directly(terms)]
+            continue
+        terms = []
+        for group in groups.values():
+            terms.append(group[0] if len(group) == 1 else (yield group))
+    return (terms[0][0], merge(outside, terms[0][1])) if terms else (mpq(0), {})
+
+
+def _add_directly(terms: Sequence[Product]) -> Product:
+    key = tuple([(c, tuple(factors.items())) for c, factors in terms])
+    weight = sum(len(p.terms) * abs(e) for _, factors in terms for p, e in factors.items())
+    return (_add_remembered if weight <= 200 else _add_expanded)(key)
+
+
+def _add_expanded(terms: Sequence[tuple[mpq, Iterable[tuple[Polynomial, int]]]]) -> Product:
+    exponents = defaultdict(list)
+    for p, exponent in chain.from_iterable(factors for _, factors in terms):
+        exponents[p].append(exponent)
+    lowest = {p: min(es) if len(es) == len(terms) else min(0, *es) for p, es in exponents.items()}
+    common = {p: e for p, e in lowest.items() if e}
+    scale = math.lcm(*(int(c.denominator) for c, _ in terms))
+    summed: defaultdict[Monomial, int] = defaultdict(int)
+    for c, factors in terms:
+        weight = int(c * scale)
+        for monomial, coefficient in expand(merge(dict(factors), common, -1)):
+            summed[monomial] += weight * coefficient
+        check_size(len(summed))
+    constant, found = from_terms(summed)
+    return constant / scale, merge(common, found)
+
+
+# Once the common factors are out, every row of a block is the same small sum.
+_add_remembered = lru_cache(maxsize=2048)(_add_expanded)
