@@ -237,3 +237,27 @@ def test_a_hard_question_is_undecided_and_not_guessed():
     with time_limit(0.3), pytest.raises(errors.UndecidedError, match=r"0\.3 s"):
         Space().implies(squares >= 0)
     assert Space(Constraint.any([])).is_empty
+
+
+def test_the_solver_gives_irrational_witnesses_in_one_field():
+    space = Space([(a**2 - 2) ** 2 + (b**3 - 3) ** 2 + c**2 <= 0, a < 0])
+    point = space.witness()
+    assert (point["a"], point["b"] ** 3, point["c"]) == (-ROOT, 3, 0)
+    assert space.points() == [point]
+
+
+def test_points_that_the_first_linear_forms_confuse(without_z3):
+    space = Space([equal(a**2 + b**2, 4), equal(a**4 + b**4, 8)])
+    expected = [{"a": x, "b": y} for x in (-ROOT, ROOT) for y in (-ROOT, ROOT)]
+    assert space.points() == expected
+
+
+def test_a_dimension_without_a_certificate_is_undecided():
+    sphere = a**2 + b**2 + c**2
+    touching = Space([equal(sphere, 1), equal(sphere + c**2, 1)])  # They touch in a circle.
+    with pytest.raises(errors.UndecidedError, match="between 0 and 1"):
+        touching.image_dimension([a, b])
+    with pytest.raises(errors.UndecidedError, match="certified"):
+        touching.points()
+    with time_limit(0), pytest.raises(errors.UndecidedError):
+        simplex("a b").implies(a <= 1)

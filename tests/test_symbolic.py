@@ -180,6 +180,8 @@ def test_algebraic_numbers_across_fields():
         "root 3 of 1 - 10*x**2 + x**4",
     )
     assert (float(TWO), int(-both), abs(-TWO)) == (math.sqrt(2), -3, TWO)
+    high, higher = (Algebraic.roots([-2, *[0] * n, 1])[-1] for n in (30, 29))
+    assert high < higher  # No field of lawful degree holds both.
     assert 0 < (TWO - 1) ** 200 < mpq(1, 10**76)
     saved = Algebraic.from_data(json.loads(json.dumps(both.to_data())))
     assert saved == eval(repr(both)) == pickle.loads(pickle.dumps(both)) == both.specimen()

@@ -143,7 +143,7 @@ def _compositum(a: _Root, b: _Root) -> tuple[_Root, Any, Any]:
 
 
 def _order(compare: Callable[[int, int], bool]) -> Callable[[Any, Any], Any]:
-    return operator(lambda a, b: compare((a - b)._sign(), 0))
+    return operator(lambda a, b: compare(a._compare(b), 0))
 
 
 @final
@@ -223,9 +223,11 @@ class Algebraic(Arithmetic):
                 low, high = min(products) + c, max(products) + c
             yield low, high
 
-    def _sign(self) -> int:
-        apart = (1 if low > 0 else -1 for low, high in self._enclosures() if low * high > 0)
-        return next(apart) if self else 0
+    def _compare(self, other: "Algebraic") -> int:
+        """The sign of the difference, found without a field that holds both numbers."""
+        pairs = zip(self._enclosures(), other._enclosures(), strict=False)
+        signs = ((a[0] > b[1]) - (a[1] < b[0]) for a, b in pairs)
+        return next(signs) or (0 if self == other else next(filter(None, signs)))
 
     @cached_property
     def _minimal(self) -> _Root:
@@ -249,7 +251,7 @@ class Algebraic(Arithmetic):
 
     def is_nonnegative(self) -> bool:
         """Whether the number is at least 0."""
-        return self._sign() >= 0
+        return self._compare(self.of(0)) >= 0
 
     def specimen(self) -> "Algebraic":
         """The number itself."""
