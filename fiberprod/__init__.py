@@ -8,6 +8,7 @@ True
 """
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from fiberprod.combinations.arrows import Arrow, aggregate
 from fiberprod.combinations.combination import (
@@ -52,10 +53,67 @@ _LAZY = {
     "interop.saving": ["load", "save"],
 }
 
+if TYPE_CHECKING:
+    from fiberprod.models.space import Space, simplex, time_limit
+    from fiberprod.scalars.symbolic import (
+        Algebraic,
+        Constraint,
+        RationalFunction,
+        equal,
+        parameters,
+    )
+else:
 
-def __getattr__(name: str) -> object:
-    for module, names in _LAZY.items():
-        if name in names:
-            globals()[name] = value = getattr(import_module(f"fiberprod.{module}"), name)
-            return value
-    raise AttributeError(f"module 'fiberprod' has no attribute {name!r}")
+    def __getattr__(name):
+        for module, names in _LAZY.items():
+            if name in names:
+                globals()[name] = value = getattr(import_module(f"fiberprod.{module}"), name)
+                return value
+        raise AttributeError(f"module 'fiberprod' has no attribute {name!r}")
+
+
+__all__ = [
+    "Algebraic",
+    "Arrow",
+    "Bijection",
+    "CarrierError",
+    "Combination",
+    "Constraint",
+    "Dist",
+    "FiberprodError",
+    "FinSet",
+    "Grid",
+    "InconsistentError",
+    "InputTypeError",
+    "InputValueError",
+    "Kernel",
+    "Map",
+    "Pullback",
+    "RationalFunction",
+    "Sample",
+    "Space",
+    "Surjection",
+    "TooLargeError",
+    "UndecidedError",
+    "UnknownLabelError",
+    "Vector",
+    "ZeroMassError",
+    "aggregate",
+    "associator",
+    "braiding",
+    "equal",
+    "glue",
+    "left_markov",
+    "markov",
+    "parameters",
+    "right_markov",
+    "simplex",
+    "structured_markov",
+    "time_limit",
+    "unitor",
+    "wide_markov",
+]
+
+
+def __dir__() -> list[str]:
+    return __all__

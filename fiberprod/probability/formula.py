@@ -11,9 +11,9 @@ Rule Z: a block of weight zero is zero, and weight on a block that divides by ze
 """
 
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import Literal, NamedTuple
 
+import attrs
 import numpy as np
 
 from fiberprod.engine.rows import Rows, match
@@ -27,6 +27,7 @@ from fiberprod.sets.labels import Label
 from fiberprod.text import brief, count, listing, number
 
 Keep = Literal["first", "second"]
+Names = Callable[[Array], Iterable[Label]]
 
 
 class Operand(NamedTuple):
@@ -46,47 +47,62 @@ class Link(NamedTuple):
     quiet: tuple[bool, bool]
 
 
-class Margin(NamedTuple):
-    """An aggregate on M, and a way to tell which blocks have a nonzero entry."""
+@attrs.define(eq=False)
+class Margin:
+    """An operand's aggregate on M. It is computed only if the formula comes to need it."""
 
     owner: str
-    masses: Scalars
-    has_weight: Callable[[], Array]
+    operand: Operand
+    site: Site
+    size: int
+    _masses: Scalars | None = None
+
+    @property
+    def masses(self) -> Scalars:
+        if self._masses is None:
+            self._masses = self._aggregate(self.operand.tree)
+        return self._masses
+
+    def has_weight(self) -> Array:
+        """Which blocks have a nonzero entry. Signed entries can add up to zero."""
+        if self.operand.is_nonnegative:
+            return self.masses.nonzero()
+        return self._aggregate(self.operand.tree.support()).nonzero()
+
+    def _aggregate(self, tree: Tree) -> Scalars:
+        return tree.belief(self.site.node).sum_by(self.site.keys, self.size)
 
 
-Names = Callable[[Array], Iterable[Label]]
+def block_weights(f: Margin, g: Margin, margin: Margin | Keep | None, names: Names) -> Scalars:
+    """The factor w."""
+    if isinstance(margin, Margin):
+        return margin.masses * reciprocal(f, [margin], names) * reciprocal(g, [margin], names)
+    if margin == "second":
+        return reciprocal(f, [g], names)
+    if margin == "first":
+        return reciprocal(g, [f], names)
+    if (differing := f.masses.differs(g.masses)).any():
+        raise _inconsistency(f, g, np.flatnonzero(differing), names)
+    return reciprocal(g, [f, g], names)
 
 
-def reciprocal(divisor: Margin, weight: Margin, names: Names) -> Scalars:
-    """1 / divisor under rule Z. Every division by a margin in the library is this one."""
+def reciprocal(divisor: Margin, weights: list[Margin], names: Names) -> Scalars:
+    """1 / divisor under rule Z: it is zero on an empty block, which must then carry no weight."""
     is_defined = divisor.masses.nonzero()
-    if not is_defined.all() and len(stranded := np.flatnonzero(weight.has_weight() & ~is_defined)):
-        where = zip(names(stranded), weight.masses.take(stranded), strict=True)
-        raise ZeroMassError(
-            f"The {weight.owner} puts weight where the {divisor.owner} adds up to zero: "
-            f"{listing(f'{number(mass)} on {brief(k)}' for k, mass in where)}. Merge such "
-            "metacategories with others, or keep a margin that is zero on them."
-        )
+    for weight in () if is_defined.all() else weights:
+        if len(stranded := np.flatnonzero(weight.has_weight() & ~is_defined)):
+            where = zip(names(stranded), weight.masses.take(stranded), strict=True)
+            raise ZeroMassError(
+                f"The {weight.owner} puts weight where the {divisor.owner} adds up to zero: "
+                f"{listing(f'{number(mass)} on {brief(k)}' for k, mass in where)}. Merge such "
+                "metacategories with others, or keep a margin that is zero on them."
+            )
     return divisor.masses.inverse()
 
 
-def block_weights(
-    f: Margin, g: Margin, margin: Margin | Keep | None, names: Names
-) -> tuple[Scalars, tuple[bool, bool]]:
-    """w, and whether the result has f, and g, as its aggregates."""
-    if isinstance(margin, Margin):
-        w = margin.masses * reciprocal(f, margin, names) * reciprocal(g, margin, names)
-        return w, (False, False)
-    differing = f.masses.differs(g.masses)
-    agree = not differing.any()
-    if margin is None and not agree:
-        raise _inconsistency(f, g, np.flatnonzero(differing), names)
-    if margin is None:  # With signed entries, either side can have weight on a block of mass zero.
-        both = f._replace(has_weight=lambda: f.has_weight() | g.has_weight())
-        return reciprocal(g, both, names), (True, True)
-    if margin == "first":
-        return reciprocal(g, f, names), (True, agree and not _cancels(g))
-    return reciprocal(f, g, names), (agree and not _cancels(f), True)
+def conditionals(weights: Scalars, keys: Array, size: int) -> Scalars:
+    """Non-negative weights over the total of their block. Rule Z leaves an empty block zero."""
+    return weights * weights.sum_by(keys, size).inverse().take(keys)
 
 
 def link(
@@ -99,34 +115,16 @@ def link(
     operands = [f, g, margin] if isinstance(margin, Operand) else [f, g]
     located = [locate(operand.tree, operand.rule) for operand in operands]
     base, keys = match(*[images for _, images, _ in located])
-    sites = [Site(node, key, reads) for (node, _, reads), key in zip(located, keys, strict=True)]
-    owners = "first operand", "second operand", "margin"
-    margins = list(map(partial(_margin, len(base)), owners, operands, sites))
-    kept = margins[2] if isinstance(margin, Operand) else margin
-    scale, quiet = block_weights(margins[0], margins[1], kept, lambda k: labels(base.take(k)))
-    return Link(sites[0], sites[1], scale, quiet)
-
-
-def conditionals(weights: Scalars, keys: Array, size: int) -> Scalars:
-    """Non-negative weights, each divided by the total of its block."""
-    masses = weights.sum_by(keys, size)
-    margin = Margin("distribution", masses, masses.nonzero)
-    return weights * reciprocal(margin, margin, np.ndarray.tolist).take(keys)
-
-
-def _margin(size: int, owner: str, operand: Operand, site: Site) -> Margin:
-    masses = operand.tree.belief(site.node).sum_by(site.keys, size)
-    if operand.is_nonnegative:
-        return Margin(owner, masses, masses.nonzero)
-    support = operand.tree.support
-    return Margin(
-        owner, masses, lambda: support().belief(site.node).sum_by(site.keys, size).nonzero()
-    )
-
-
-def _cancels(margin: Margin) -> bool:
-    has_mass = margin.masses.nonzero()
-    return not has_mass.all() and bool((margin.has_weight() & ~has_mass).any())
+    owners, size = ("first operand", "second operand", "margin"), len(base)
+    f_m, g_m, *h = [
+        Margin(owner, operand, Site(node, key, reads), size)
+        for owner, operand, (node, _, reads), key in zip(
+            owners, operands, located, keys, strict=False
+        )
+    ]
+    kept = h[0] if isinstance(margin, Operand) else margin
+    w = block_weights(f_m, g_m, kept, lambda k: labels(base.take(k)))
+    return Link(f_m.site, g_m.site, w, (kept in (None, "first"), kept in (None, "second")))
 
 
 def _inconsistency(f: Margin, g: Margin, where: Array, names: Names) -> InconsistentError:

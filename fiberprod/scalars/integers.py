@@ -22,6 +22,7 @@ FLOAT_EXACT = 2**53
 _SMALL_PRODUCT = 4096  # Fewer multiplications than this do not repay the conversion to FLINT.
 
 _gcd: Callable[[Array, Array], Array] = np.frompyfunc(gmpy2.gcd, 2, 1)
+_divide: Callable[[Array, Array], Array] = np.frompyfunc(gmpy2.divexact, 2, 1)
 _to_int: Callable[[Array], Array] = np.frompyfunc(int, 1, 1)
 
 
@@ -104,7 +105,7 @@ class Integers:
             )
         top, bottom = self.wide, other.wide
         common = _gcd(top, bottom)
-        return Integers.of(top // common), Integers.of(bottom // common)
+        return Integers.of(_divide(top, common)), Integers.of(_divide(bottom, common))
 
     def __matmul__(self, other: Integers) -> Integers:
         (rows, inner), columns = self.values.shape, other.values.shape[1]

@@ -120,6 +120,14 @@ class FinSet:
             return self._rows.select(axes)
         return box(tuple([self._axes[axis].size for axis in axes]))
 
+    def _image(self, rule: Rule) -> Rows:
+        """The distinct values of a rule."""
+        return rule(self._reach(rule.axes)).distinct()[0]
+
+    def _trials(self, rule: Rule) -> Iterator[Rows]:
+        """All values of a rule, perhaps after a few that are quicker to find."""
+        yield rule(self._reach(rule.axes))
+
     def _codes(self, label: Label) -> Sequence[int] | None:
         try:
             return (self._positions[label],)

@@ -187,9 +187,8 @@ class Map:
         moved = Map._of(self.dom, other.cod, other._from(self.dom, "The domains"))
         theirs = moved._into(self.cod, "The codomains")
         for axis, parts in enumerate(zip(self._rule.parts, theirs.parts, strict=True)):
-            if parts[0] != parts[1]:
-                both = Rule(parts)
-                mine, others = both(self.dom._reach(both.axes)).flat_columns()
+            for values in self.dom._trials(Rule(parts)) if parts[0] != parts[1] else ():
+                mine, others = values.flat_columns()
                 for n in np.flatnonzero(mine != others)[:1]:
                     levels = self.cod._axes[axis]
                     return levels._label([mine[n]]), levels._label([others[n]])
@@ -211,7 +210,7 @@ class Surjection(Map):
     def _validate(self) -> None:
         if self._rule.permutes(self.dom._width) and self.dom.size == self.cod.size:
             return
-        reached = self._rule(self.dom._reach(self._rule.axes)).distinct()[0]
+        reached = self.dom._image(self._rule)
         if len(reached) < self.cod.size:
             missed = brief(self.cod)
             if self.cod.size <= 2 * len(reached) + 10**6:

@@ -14,7 +14,8 @@ from typing import Any, TypeVar
 import attrs
 import numpy as np
 
-from fiberprod.engine.contraction import occupied
+from fiberprod.engine.contraction import occupied, push
+from fiberprod.engine.drawing import draw
 from fiberprod.engine.rows import Rows, check_listing, match, pairs, stack
 from fiberprod.engine.rule import Axes, Rule
 from fiberprod.engine.subtrees import locate
@@ -30,6 +31,7 @@ from fiberprod.text import brief, count, require
 T = TypeVar("T")
 
 MAX_NESTING = 10_000
+_SMALL = 256  # Up to this size, listing is quicker than passing messages.
 
 
 @attrs.frozen(init=False, eq=False, repr=False)
@@ -194,7 +196,21 @@ class Pullback(FinSet):  # type: ignore[override]
         return self._counted.copy()
 
     def _reach(self, axes: Axes) -> Rows:
-        return self._rows if len(axes) == self._width else occupied(self._counted, axes)[0]
+        if len(axes) == self._width:
+            return self._rows
+        if self.size <= _SMALL:
+            return self._rows.select(axes).distinct()[0]
+        return occupied(self._counted, axes)[0]
+
+    def _image(self, rule: Rule) -> Rows:
+        if self.size <= _SMALL:
+            return FinSet._image(self, rule)
+        return occupied(push(self._counted, rule, onto=False))[0]
+
+    def _trials(self, rule: Rule) -> Iterator[Rows]:
+        if self.size > _SMALL:  # Two rules that mostly differ have too many pairs of values.
+            yield rule(draw(self._counted, 32, np.random.default_rng(0)).select(rule.axes))
+        yield self._image(rule)
 
     def _codes(self, label: Label) -> Sequence[int] | None:
         todo, codes = [label], list[int]()
@@ -255,8 +271,7 @@ class Pullback(FinSet):  # type: ignore[override]
                 met = []
                 for ours, their, offset in legs:
                     moved = recoding.then(their.shifted(offset), self._reach)
-                    both = Rule([*ours.shifted(offset).parts, *moved.parts])
-                    met.append(both(self._reach(both.axes)))
+                    met.append(self._image(Rule([*ours.shifted(offset).parts, *moved.parts])))
                 if not len(stack(met).distinct()[0]) == mine.p.cod.size == theirs.p.cod.size:
                     return False
         return True

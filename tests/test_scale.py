@@ -1,0 +1,137 @@
+"""Joints far too large to list, against closed forms."""
+
+import math
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from gmpy2 import mpq
+
+import fiberprod as fp
+from fiberprod.sets import pullback
+
+BIT = [0, 1]
+
+
+def sticky(a, b):
+    return fp.Vector([3, 1, 1, 3], on=fp.Grid({a: BIT, b: BIT})).normalize()
+
+
+def chain(links, step=1):
+    return fp.glue(*[sticky(f"x{n}", f"x{n + 1}") for n in range(links)][::step])
+
+
+def agreement(distance):
+    return (1 + mpq(1, 2**distance)) / 2
+
+
+def test_a_long_chain():
+    joint = chain(1500)
+    grid = joint.carrier
+    assert joint[(0,) * 1501] == mpq(3, 4) ** 1500 / 2
+    assert joint.given({"x0": 0}).marginals()["x700"][0,] == agreement(700)
+    assert joint.marginal("x1500", "x0")[1, 1] == agreement(1500) / 2
+    assert joint.covariance(grid.coordinate("x3"), grid.coordinate("x1003")) == mpq(1, 2**1002)
+    step = -(0.75 * math.log(0.75) + 0.25 * math.log(0.25))
+    assert joint.entropy() == pytest.approx(math.log(2) + 1500 * step, rel=1e-12)
+    assert joint.marginal(*grid.variables[::3]).given({"x0": 0}).prob({"x300": 0}) == agreement(300)
+    assert joint.prob({(0,) * 1501, (1,) * 1501}) == mpq(3, 4) ** 1500
+    assert joint.sample(5, seed=0).counts().total == 5
+
+
+def test_equality_and_hash_of_huge_values():
+    joint = chain(300)
+    backwards = chain(300, step=-1).marginal(*joint.carrier.variables)
+    assert joint == backwards == pickle.loads(pickle.dumps(joint))
+    assert hash(joint) == hash(backwards)
+    for other in (
+        joint.given({"x150": 0}),
+        fp.Dist.uniform(joint.carrier),
+        joint.sample(3, 0).counts(),
+    ):
+        assert joint != other
+    assert joint.kl_divergence(backwards) == 0
+
+
+def test_a_long_cycle_is_closed_without_listing_it():
+    closing = fp.Vector(range(1, 9), on=fp.Grid({"x0": BIT, "x200": BIT, "y": BIT})).normalize()
+    joint = fp.glue(chain(200), closing, margin="second")
+    assert joint.marginal("x0", "x200", "y") == closing
+    middle = agreement(100) ** 2 / agreement(200)
+    assert joint.given({"x0": 0, "x200": 0}).prob({"x100": 0}) == middle
+
+
+def test_a_star():
+    leaves = [f"x{n}" for n in range(300)]
+    joint = fp.glue(*(sticky("hub", leaf) for leaf in leaves))
+    hub = mpq(3**299, 3**299 + 1)
+    assert joint.given(dict.fromkeys(leaves[1:], 0)).marginals()["x0"][0,] == (1 + 2 * hub) / 4
+    with pytest.raises(fp.TooLargeError):
+        joint.marginal(*leaves)
+    with pytest.raises(fp.TooLargeError):
+        fp.glue(joint, fp.Dist.uniform(fp.Grid(dict.fromkeys(leaves, BIT))))
+
+
+def test_messages_too_bulky_to_keep_are_found_again():
+    big = 2**3000
+    grids = [fp.Grid({f"x{n}": BIT, f"x{n + 1}": BIT}) for n in range(40)]
+    given = fp.glue(*(fp.Vector([big, 1, 1, big], on=g).normalize() for g in grids)).given(
+        {"x0": 0}
+    )
+    for n in 40, 20, 35, 40:
+        assert given.prob({f"x{n}": 0}) == (1 + mpq(big - 1, big + 1) ** n) / 2
+    assert given.marginals()["x25"][0,] == (1 + mpq(big - 1, big + 1) ** 25) / 2
+
+
+@pytest.mark.parametrize("nest_left", [True, False])
+def test_pullbacks_nest_past_the_recursion_limit(nest_left):
+    f = sticky("a", "b")
+    a, b = f.carrier.coordinate("a"), f.carrier.coordinate("b")
+    joint, end, label = f, b, (0, 0)
+    for _ in range(1200):
+        star = fp.markov(end, a) if nest_left else fp.markov(a, end)
+        joint = star(joint, f) if nest_left else star(f, joint)
+        end = (star.pullback.snd if nest_left else star.pullback.fst) >> b
+        label = (label, (0, 0)) if nest_left else ((0, 0), label)
+    assert joint.carrier.size == 2**1202
+    assert joint[label] == mpq(3, 4) ** 1201 / 2
+    assert joint.given({end: 1}).aggregate(end)[1] == 1
+    assert all(cell in joint for cell in joint.sample(2, seed=0))
+    twin = pickle.loads(pickle.dumps(joint))
+    assert twin == joint
+    assert hash(twin) == hash(joint)
+    assert len(repr(joint) + str(joint) + repr(end) + repr(star)) < 5000
+
+
+def test_the_limit_on_nesting(monkeypatch):
+    monkeypatch.setattr(pullback, "MAX_NESTING", 3)
+    p = fp.Surjection({"a": 0})
+    assert fp.wide_markov(*[p] * 4).pullback.size == 1
+    with pytest.raises(fp.TooLargeError, match="glue"):
+        fp.wide_markov(*[p] * 5)
+
+
+def test_a_wide_pullback_answers_through_its_factors():
+    p = fp.Surjection({n: n % 2 for n in range(30_000)})
+    f, star = fp.Vector(np.arange(30_000), on=p.dom).normalize(), fp.markov(p, p)
+    joint, square = star(f, f), star.pullback
+    third = fp.Surjection.from_function(p.dom, lambda n: n % 3)
+    coarse = fp.Pullback(*[fp.Map.terminal(third.cod)] * 2).lift(
+        square.fst >> third, square.snd >> third
+    )
+    given = [f.given({p: k}).aggregate(third) for k in BIT]
+    assert joint.aggregate(coarse)[0, 1] == sum(
+        f.prob({p: k}) * given[k][0] * given[k][1] for k in BIT
+    )
+    assert joint.prob({square.fst: 2, square.snd: 4}) == joint[2, 4]
+    for listing in joint.items, joint.nonzero, joint.to_numpy, lambda: joint.prob(bool):
+        with pytest.raises(fp.TooLargeError):
+            listing()
+
+
+def test_threads_may_share_a_value():
+    joint = chain(150).given({"x0": 0})
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda n: joint.prob({f"x{n}": 0}), range(150, 0, -1)))
+    assert found == [agreement(n) for n in range(150, 0, -1)]
