@@ -54,7 +54,11 @@ _LAZY = {
 }
 
 if TYPE_CHECKING:
+    from fiberprod.combinations.bounds import frechet_bounds
+    from fiberprod.models.model import Model
     from fiberprod.models.space import Space, simplex, time_limit
+    from fiberprod.models.variants import lower_markov, super_markov, upper_markov
+    from fiberprod.probability.tally import tally
     from fiberprod.scalars.symbolic import (
         Algebraic,
         Constraint,
@@ -62,6 +66,7 @@ if TYPE_CHECKING:
         equal,
         parameters,
     )
+    from fiberprod.sets.actions import Action
 else:
 
     def __getattr__(name):
@@ -73,6 +78,7 @@ else:
 
 
 __all__ = [
+    "Action",
     "Algebraic",
     "Arrow",
     "Bijection",
@@ -88,6 +94,7 @@ __all__ = [
     "InputValueError",
     "Kernel",
     "Map",
+    "Model",
     "Pullback",
     "RationalFunction",
     "Sample",
@@ -102,15 +109,20 @@ __all__ = [
     "associator",
     "braiding",
     "equal",
+    "frechet_bounds",
     "glue",
     "left_markov",
+    "lower_markov",
     "markov",
     "parameters",
     "right_markov",
     "simplex",
     "structured_markov",
+    "super_markov",
+    "tally",
     "time_limit",
     "unitor",
+    "upper_markov",
     "wide_markov",
 ]
 

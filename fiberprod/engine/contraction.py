@@ -43,7 +43,9 @@ class _Table(NamedTuple):
         return _Table(self.names, self.rows.take(kept), self.weights.take(kept))
 
     def onto(self, names: tuple[Name, ...]) -> _Table:
-        rows, places = self.select(names).distinct()
+        if (chosen := self.select(names)).is_box:
+            return _Table(names, chosen, self.weights)
+        rows, places = chosen.distinct()
         return _Table(names, rows, self.weights.sum_by(places, len(rows)))
 
 

@@ -278,12 +278,19 @@ class Tree:
             value = value * weights[position] if position >= 0 else weights.zero
         return value
 
-    def cells(self, wanted: Rows) -> Scalars:
-        """The value of each wanted row."""
-        values = reduce(
-            mul, [look_up(rows, w, wanted.select(axes)) for axes, rows, w in self.factors]
-        )
-        return values.rearranged(wanted.flat)
+    def cells(self, wanted: Rows, *, boxed: bool = False) -> Scalars:
+        """The value of each wanted row.
+
+        If all are to be read, ask for them `boxed`: the few factors are reduced, not every product.
+        """
+        (axes, rows, weights), *others = self.factors
+        if not others and rows is wanted.select(axes):
+            return weights
+        factors = [
+            look_up(rows, weights.boxed() if boxed else weights, wanted.select(axes))
+            for axes, rows, weights in self.factors
+        ]
+        return reduce(mul, factors).rearranged(wanted.flat)
 
 
 def look_up(rows: Rows, weights: Scalars, wanted: Rows) -> Scalars:

@@ -33,7 +33,8 @@ def restricted(tree: Tree, carrier: FinSet, event: Event) -> tuple[Tree, int]:
     if isinstance(event, Mapping):
         return _times(tree, [_evidence(carrier, key, wanted) for key, wanted in event.items()])
     if isinstance(event, Set | list | FinSet):
-        rows, _ = carrier._encode_all(clean(event)).distinct()
+        rows = carrier._encode_all(list(event))
+        rows = rows.distinct()[0] if isinstance(event, list) else rows
         return Tree.table(rows, tree.cells(rows)), 0
     if callable(event):
         rows, weights = occupied(tree)

@@ -82,7 +82,7 @@ class Vector:
         >>> dict(Vector({"b": 2}, on=fp.FinSet("ab")).items())
         {'a': mpq(0,1), 'b': mpq(2,1)}
         """
-        return zip(self.carrier, self._entries(), strict=True)
+        return zip(self.carrier, self._tree.cells(self.carrier._rows, boxed=True), strict=True)
 
     def nonzero(self) -> Iterator[tuple[Label, Scalar]]:
         """Like `items`, but only the nonzero cells, however large the carrier is.
@@ -155,10 +155,12 @@ class Vector:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Vector):
             return NotImplemented
-        return self is other or (
-            self.carrier == other.carrier
-            and comparison.equal(self._tree, other._on(self.carrier, "Carriers"), self.carrier)
-        )
+        theirs = other._tree
+        if other.carrier is not self.carrier:
+            if (rule := other.carrier._recoding(self.carrier)) is None:
+                return False
+            theirs = push(theirs, rule, onto=True)
+        return self is other or comparison.equal(self._tree, theirs, self.carrier)
 
     def __hash__(self) -> int:
         return self._hash

@@ -114,7 +114,8 @@ def array(values: Sequence[Scalar]) -> Scalars:
     if fields := kinds - {int, mpz, mpq}:
         return Boxed(objects(values), _one_field(*fields))
     tops, bottoms = (list(map(attrgetter(part), values)) for part in ("numerator", "denominator"))
-    return Packed(Integers.of(tops), Integers.of(bottoms)).over_one_denominator()
+    packed = Packed(Integers.of(tops), Integers.of(bottoms)).over_one_denominator()
+    return attrs.evolve(packed, reduced=objects(values)) if kinds == {mpq} else packed
 
 
 def integers(values: Array) -> Packed:
@@ -151,11 +152,17 @@ class Packed(Scalars):
     top: Integers
     bottom: Integers | None = None
     unit: mpq = ONE
+    reduced: Array | None = None  # The same entries as `mpq`, if that is how they came.
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Packed, (self.top, self.bottom, self.unit)
 
     def __len__(self) -> int:
         return self.top.values.size
 
     def __iter__(self) -> Iterator[Scalar]:
+        if self.reduced is not None:
+            return iter(self.reduced.tolist())
         above, below = self.unit.numerator, self.unit.denominator
         tops = self.top.times(above).values.ravel().tolist()
         if self.bottom is None:
@@ -166,6 +173,8 @@ class Packed(Scalars):
         return map(mpq, tops, bottoms.ravel().tolist())
 
     def __getitem__(self, position: int) -> Scalar:
+        if self.reduced is not None:
+            return self.reduced.item(position)
         value = self.unit * self.top.values.item(position)
         return value if self.bottom is None else value / self.bottom.values.item(position)
 
@@ -262,12 +271,15 @@ class Packed(Scalars):
 
     def floats(self) -> Array:
         try:
+            if self.reduced is not None and self.top.bound == WORD:
+                return self.reduced.astype(float)
             return Integers.over(*self.fraction())
         except OverflowError:
             raise TooLargeError("An entry is too large for a float; normalize first.") from None
 
     def boxed(self) -> Boxed:
-        return Boxed(np.fromiter(self, object, len(self)).reshape(self.top.values.shape), None)
+        values = np.fromiter(self, object, len(self)) if self.reduced is None else self.reduced
+        return Boxed(values.reshape(self.top.values.shape), None)
 
     @property
     def is_bulky(self) -> bool:
@@ -285,7 +297,8 @@ class Boxed(Scalars):
         return self.values.size
 
     def __iter__(self) -> Iterator[Scalar]:
-        return map(self._element, self.values.ravel().tolist())
+        values = self.values.ravel().tolist()
+        return map(self._element, values) if self.field else iter(values)
 
     def __getitem__(self, position: int) -> Scalar:
         return self._element(self.values.item(position))
@@ -297,7 +310,7 @@ class Boxed(Scalars):
     def _element(self, value: Scalar) -> Scalar:
         if isinstance(value, FieldElement):
             return value
-        return self.field.of(mpq(value)) if self.field else mpq(value)
+        return self.field.of(mpq(value)) if self.field else value
 
     def _sum(self, terms: list[Scalar]) -> Scalar:
         if len(terms) < 2:

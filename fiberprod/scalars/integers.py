@@ -48,11 +48,12 @@ class Integers:
         if isinstance(items, np.ndarray) and items.dtype != object:
             bound = max(int(items.max(initial=0)), -int(items.min(initial=0)))
             return Integers(items.astype(np.int64 if bound < WORD else object), min(bound, WORD))
-        wide = items if isinstance(items, np.ndarray) else objects(items)
         try:
-            return Integers.of(wide.astype(np.int64))
+            if isinstance(items, np.ndarray):
+                return Integers.of(items.astype(np.int64))
+            return Integers.of(np.fromiter(items, np.int64, len(items)))
         except OverflowError:
-            return Integers(wide, WORD)
+            return Integers(items if isinstance(items, np.ndarray) else objects(items), WORD)
 
     @property
     def wide(self) -> Array:

@@ -16,7 +16,7 @@ from gmpy2 import mpq
 from fiberprod.errors import TooLargeError
 from fiberprod.scalars.arrays import ZERO, Packed, Scalars
 
-_MANY = 1000  # With fewer terms than this, high precision costs nothing that shows.
+_MANY = 50  # With fewer terms than this, high precision costs nothing that shows.
 
 
 def log_sum(terms: Sequence[tuple[Scalars, Scalars]], base: mpq | None = None) -> float:

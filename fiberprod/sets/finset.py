@@ -26,6 +26,7 @@ from fiberprod.text import brief, count, listing
 
 SHOWN = 30  # A value with no more cells than this is shown whole.
 _HASHED_WHOLE = 4096
+_DISTINCT = range, type({}.keys())
 
 
 @attrs.frozen(init=False, eq=False, repr=False)
@@ -38,19 +39,17 @@ class FinSet:
     """
 
     # Only a listed set has this. Grids and pullbacks override the methods that read it.
-    _positions: dict[Label, int] = attrs.field(init=False)
+    _listed: tuple[Label, ...] = attrs.field(init=False)
 
     def __init__(self, labels: Iterable[Label]) -> None:
-        listed = clean(labels)
-        positions = dict(zip(listed, range(len(listed)), strict=True))
-        if len(positions) < len(listed):
-            refuse_repeat(listed)
-        object.__setattr__(self, "_positions", positions)
+        object.__setattr__(self, "_listed", clean(labels))
+        if not isinstance(labels, _DISTINCT) and len(self._positions) < self.size:
+            refuse_repeat(self._listed)
 
     @property
     def size(self) -> int:
         """The number of elements, which may be too large for `len`."""
-        return len(self._positions)
+        return len(self._listed)
 
     def __len__(self) -> int:
         if self.size > sys.maxsize:
@@ -61,7 +60,7 @@ class FinSet:
         return self.size > 0
 
     def __iter__(self) -> Iterator[Label]:
-        return iter(self._positions)
+        return iter(self._listed)
 
     def __contains__(self, label: object) -> bool:
         return self._codes(label) is not None
@@ -90,6 +89,10 @@ class FinSet:
         return hash(frozenset(self) if self.size <= _HASHED_WHOLE else self.size)
 
     # The rest translates between labels and codes, for the other modules of the package.
+
+    @cached_property
+    def _positions(self) -> dict[Label, int]:
+        return dict(zip(self._listed, range(self.size), strict=True))
 
     @property
     def _axes(self) -> tuple[FinSet, ...]:
@@ -140,18 +143,18 @@ class FinSet:
         return column(np.fromiter(found, np.intp, len(labels)), self.size)
 
     def _label(self, codes: Sequence[int]) -> Label:
-        return self._objects[codes[0]]
+        return self._listed[codes[0]]
 
     def _labels(self, rows: Rows) -> Iterable[Label]:
         return self._objects.take(rows.flat(rows.columns[0])).tolist()  # type: ignore[no-any-return]
 
     @cached_property
     def _objects(self) -> Array:
-        return objects(tuple(self._positions))
+        return objects(self._listed)
 
     @cached_property
     def _signatures(self) -> Scalars:
-        return signatures(tuple(self._positions))
+        return signatures(self._listed)
 
     def _encode(self, label: Label) -> Sequence[int]:
         codes = self._codes(label)
@@ -161,7 +164,7 @@ class FinSet:
         try:
             return self._columns(labels)
         except (KeyError, TypeError, ValueError):
-            self._refuse(next(label for label in labels if label not in self))
+            self._refuse(min((label for label in labels if label not in self), key=brief))
 
     def _refuse(self, label: Label) -> NoReturn:
         raise UnknownLabelError(f"{brief(label)} is not in {brief(self)}; use one of its labels.")
@@ -177,11 +180,14 @@ class FinSet:
             return Rule.tabulate(tuple(range(self._width)), self._rows, other._columns(list(self)))
         parts: list[Part] = []
         for axis, (mine, theirs) in enumerate(zip(self._axes, other._axes, strict=True)):
-            if mine is theirs or list(mine._positions) == list(theirs._positions):
-                parts.append(axis)
-            elif mine._positions.keys() == theirs._positions.keys():
-                parts.append(permutation(axis, theirs._columns(list(mine)).keys))
-            else:
+            if mine.size != theirs.size:
+                return None
+            try:
+                same = mine is theirs or mine._listed == theirs._listed
+                parts.append(
+                    axis if same else permutation(axis, theirs._columns(mine._listed).keys)
+                )
+            except KeyError:
                 return None
         return Rule(parts) if self._has_links_of(other, Rule(parts)) else None
 

@@ -149,7 +149,7 @@ class Grid(FinSet):  # type: ignore[override]
         return Rows(tuple(axis.size for axis in self._levels), tuple(columns), (len(labels),))
 
     def _label(self, codes: Sequence[int]) -> Label:
-        return tuple([axis._objects[code] for axis, code in zip(self._levels, codes, strict=True)])
+        return tuple([axis._listed[code] for axis, code in zip(self._levels, codes, strict=True)])
 
     def _labels(self, rows: Rows) -> Iterable[Label]:
         columns = [axis._labels(rows.select((n,))) for n, axis in enumerate(self._levels)]

@@ -46,12 +46,16 @@ def clean(labels: Iterable[Label]) -> tuple[Label, ...]:
 
 
 def distinct(labels: Sequence[Label]) -> tuple[Label, ...]:
-    """Each of some clean labels once, in order of appearance."""
-    firsts = dict(zip(reversed(labels), reversed(labels), strict=True))
-    if len(_leaf_types(labels) - {str, type(None)}) > 1:
+    """Each label once, clean, in order of appearance."""
+    kinds = _leaf_types(labels)
+    if not kinds <= _PLAIN:
+        kinds = _leaf_types(labels := clean(labels))
+    once = tuple(dict.fromkeys(labels))
+    if len(kinds - {str, type(None)}) > 1:
+        firsts = dict(zip(once, once, strict=True))
         for label in labels:
             _check_collision(firsts[label], label)
-    return tuple(dict.fromkeys(labels))
+    return once
 
 
 def refuse_repeat(labels: Sequence[Label]) -> None:

@@ -14,7 +14,7 @@ from fiberprod.engine.rule import Rule
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
 from fiberprod.scalars.integers import Array
 from fiberprod.sets.finset import SHOWN, FinSet, recoding
-from fiberprod.sets.labels import Label, clean, distinct
+from fiberprod.sets.labels import Label, distinct
 from fiberprod.text import brief, listing, require
 
 POINT = FinSet([()])
@@ -254,6 +254,6 @@ def _both(first: Map, second: Map, kind: type[Map]) -> bool:
 def _tabulate(dom: FinSet, values: list[Label], cod: FinSet | None) -> tuple[FinSet, Rule]:
     """The codomain and the rule of the map with these values, in the domain's order."""
     if cod is None:
-        cod = FinSet(distinct(clean(values)))
+        cod = FinSet(distinct(values))
     require(cod, FinSet, "The codomain")
     return cod, Rule.tabulate(tuple(range(dom._width)), dom._rows, cod._encode_all(values))

@@ -6,6 +6,7 @@ import sys
 from importlib import import_module
 
 from tests import benchmarks
+from tests.benchmarks import survey
 from tests.benchmarks.harness import BENCHMARKS, run
 
 pattern = sys.argv[1] if len(sys.argv) > 1 else ""
@@ -20,4 +21,6 @@ for name, title, targets, prepare in BENCHMARKS:
         row, is_met = run(title, targets, prepare)
         print(row, flush=True)
         missed += not is_met
+if re.search(pattern, "survey"):
+    print("", *survey.rows(), sep="\n")
 sys.exit(missed > 0)

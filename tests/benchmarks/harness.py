@@ -21,7 +21,6 @@ from time import perf_counter
 import numpy as np
 
 BENCHMARKS = []
-REPEAT_FOR = 1.0  # Seconds. The best run counts.
 
 
 def benchmark(title, **targets):
@@ -48,9 +47,8 @@ def _kilobytes(field):
     return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1])
 
 
-def measure(work):
+def measure(work, repeat_for=1.0):
     """The answer, the best time, and the growth of resident memory at its peak (Linux, glibc)."""
-    gc.collect()
     gc.freeze()  # What the other contenders left behind must not slow this one's collections.
     ctypes.CDLL("libc.so.6").malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
@@ -59,7 +57,7 @@ def measure(work):
     best = perf_counter() - start
     megabytes = max(_kilobytes("VmHWM") - before, 0) / 1024
     runs = 1
-    while perf_counter() - start < (REPEAT_FOR if runs > 2 else 3 * REPEAT_FOR):
+    while perf_counter() - start < (repeat_for if runs > 2 else 3 * repeat_for):
         begun = perf_counter()
         work()
         best, runs = min(best, perf_counter() - begun), runs + 1
@@ -69,10 +67,10 @@ def measure(work):
 
 def duration(seconds):
     scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
-    return f"{_figure(seconds * scale)} {unit}"
+    return f"{figure(seconds * scale)} {unit}"
 
 
-def _figure(value):
+def figure(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value >= 10 else f"{value:.2g}"
 
 
@@ -80,6 +78,7 @@ def run(title, targets, prepare):
     """One row of a Markdown table, and whether every target is met."""
     results = {}
     for name, entry in prepare().items():
+        gc.collect()
         work, convert = entry if isinstance(entry, tuple) else (entry, lambda answer: answer)
         answer, seconds, megabytes = measure(work)
         if not results:
@@ -99,7 +98,7 @@ def run(title, targets, prepare):
     time = duration(seconds) + against("seconds", seconds.__le__, "s ≤")
     memory = f"{megabytes:.0f} MB" + against("megabytes", megabytes.__le__, "≤")
     peers = [
-        f"{name} {_figure(theirs / seconds)}×{against(name, (theirs / seconds).__ge__, '≥')}"
+        f"{name} {figure(theirs / seconds)}×{against(name, (theirs / seconds).__ge__, '≥')}"
         for name, (theirs, _) in results.items()
     ]
     return f"| {title} | {time} | {memory} | {', '.join(peers)} |", all(verdicts)
