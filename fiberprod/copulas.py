@@ -1,0 +1,347 @@
+"""Discrete copulas (section 5.1 and Remark 18 of arXiv:2509.18983).
+
+A copula is the cumulative function C(i, j) = Σ_{k ≤ i, l ≤ j} h(k, l) of a density h on
+[n] × [m] with uniform margins, or with any two given ones. Its bistochastic matrix is n · h.
+
+The product of two copulas is the Markov combination of their densities over the middle index,
+with that index summed out. So copulas are the morphisms of a category whose objects are margins.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import attrs
+import numpy as np
+
+from fiberprod.combinations.glue import glue
+from fiberprod.engine.rows import check_listing
+from fiberprod.errors import (
+    CarrierError,
+    InconsistentError,
+    InputTypeError,
+    InputValueError,
+    UnknownLabelError,
+)
+from fiberprod.probability.dist import Dist
+from fiberprod.probability.vector import Vector
+from fiberprod.scalars.arrays import ONE, ZERO, constant
+from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.gate import natural
+from fiberprod.scalars.integers import Array, objects
+from fiberprod.sets.finset import SHOWN, FinSet
+from fiberprod.sets.grid import Grid
+from fiberprod.text import brief, listing, number, require
+
+__all__ = ["Copula"]
+
+Matrix: TypeAlias = Sequence[Sequence[Any]] | Array
+Margin: TypeAlias = int | Sequence[Any] | Vector
+"""A distribution on 1..n, or its masses in order, or n for the uniform one."""
+
+_AXES = "row", "column"
+
+
+@attrs.frozen(init=False, repr=False)
+class Copula:
+    """The copula of a density, given as rows or as a vector on the pairs of 1..n and 1..m.
+
+    Its margins must be uniform, unless `margins` gives those of the rows and of the columns.
+
+    >>> C = Copula([["1/6", "1/3"], ["1/3", "1/6"]])
+    >>> C(1, 1), (C >> C).density[1, 1]
+    (mpq(1,6), mpq(5,18))
+    """
+
+    density: Dist
+
+    def __init__(
+        self, density: Matrix | Vector, margins: tuple[Margin, Margin] | None = None
+    ) -> None:
+        cells = _ranked(density) if isinstance(density, Vector) else _matrix(density)
+        for axis, margin in zip(_AXES, _margins(margins, cells), strict=True):
+            _check_sums(cells, axis, margin, "correct it, or give these sums as `margins`")
+        self.__attrs_init__(Dist(cells))
+
+    @staticmethod
+    def _of(density: Dist) -> Copula:
+        made = object.__new__(Copula)
+        made.__attrs_init__(density)
+        return made
+
+    @staticmethod
+    def from_bistochastic(rows: Matrix) -> Copula:
+        """From a non-negative n × m matrix whose rows add up to 1, and its columns to n/m.
+
+        >>> Copula.from_bistochastic([[0, 1], [1, 0]]) == Copula.countermonotone(2)
+        True
+        """
+        cells = _matrix(rows)
+        n, m = _shape(cells)
+        for axis, sums in zip(_AXES, ([1] * n, [ONE * n / m] * m), strict=True):
+            target = Vector(sums, on=_ranks(len(sums)))
+            _check_sums(cells, axis, target, "correct it to make the matrix bistochastic")
+        return Copula._of(cells.normalize())
+
+    @staticmethod
+    def from_cumulative(rows: Matrix, margins: tuple[Margin, Margin] | None = None) -> Copula:
+        """From the values C(i, j), for i in 0..n and j in 0..m, which must satisfy (C1) to (C3).
+
+        >>> Copula.from_cumulative([[0, 0, 0], [0, "1/3", "1/3"], [0, "1/2", 1]])
+        Traceback (most recent call last):
+        fiberprod.errors.InputValueError: Condition (C2) fails: C(1, 2) is 1/3, but ... 1/2; ...
+        """
+        values = _objects(_matrix(rows, first=0))
+        if min(values.shape) < 2:
+            raise InputValueError("C(i, j) starts at i = j = 0; give at least two rows of two.")
+        cells = _matrix(np.diff(np.diff(values, axis=0), axis=1))
+        (n, m), (nu, mu) = _shape(cells), _margins(margins, cells)
+        border = [
+            *(("C1", (i, 0), ZERO) for i in range(n + 1)),
+            *(("C1", (0, j), ZERO) for j in range(m + 1)),
+            *(("C2", (i, m), x) for i, x in enumerate(accumulate(nu._entries()), 1)),
+            *(("C2", (n, j), x) for j, x in enumerate(accumulate(mu._entries()), 1)),
+        ]
+        for condition, cell, wanted in border:
+            if values[cell] != wanted:
+                raise InputValueError(
+                    f"Condition ({condition}) fails: C{cell} is {number(values[cell])}, but must "
+                    f"be {number(wanted)}; correct it{', or give `margins`' * (condition == 'C2')}."
+                )
+        for place in np.flatnonzero(cells._entries().negative())[:1].tolist():
+            i, j = divmod(place, m)
+            raise InputValueError(
+                f"Condition (C3) fails at {i + 1, j + 1}: C{i, j} - C{i + 1, j} - C{i, j + 1} + "
+                f"C{i + 1, j + 1} is {number(cells[i + 1, j + 1])}; make it at least 0."
+            )
+        return Copula._of(Dist(cells))
+
+    @staticmethod
+    def independence(rows: Margin, columns: Margin | None = None) -> Copula:
+        """C(i, j) = F(i) G(j), which absorbs every factor. `columns` defaults to `rows`.
+
+        >>> Copula.independence(2, ["1/3", "2/3"])(1, 1)
+        mpq(1,6)
+        """
+        margins = zip(_AXES, _pair(rows, columns), strict=True)
+        return Copula._of(glue(*(_named(margin, axis) for axis, margin in margins)))
+
+    @staticmethod
+    def comonotone(rows: Margin, columns: Margin | None = None) -> Copula:
+        """C(i, j) = min(F(i), G(j)). On one margin it is the identity of the product.
+
+        >>> Copula.comonotone(2).to_bistochastic() == ((1, 0), (0, 1))
+        True
+        """
+        return _monotone(*_pair(rows, columns), step=1)
+
+    @staticmethod
+    def countermonotone(rows: Margin, columns: Margin | None = None) -> Copula:
+        """C(i, j) = max(F(i) + G(j) − 1, 0).
+
+        >>> Copula.countermonotone(3)(2, 2)
+        mpq(1,3)
+        """
+        return _monotone(*_pair(rows, columns), step=-1)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers n and m of rows and columns of the density."""
+        return _shape(self.density)
+
+    @cached_property
+    def margins(self) -> tuple[Dist, Dist]:
+        """The distributions of the row, on 1..n, and of the column, on 1..m."""
+        rows, columns = (self.density.aggregate(self.density._grid.coordinate(x)) for x in _AXES)
+        return rows, columns
+
+    def __call__(self, i: int, j: int) -> Scalar:
+        """C(i, j), for i in 0..n and j in 0..m."""
+        cell, (n, m) = (natural(i, "The row"), natural(j, "The column")), self.shape
+        if cell[0] > n or cell[1] > m:
+            raise UnknownLabelError(f"C{brief(cell)} is undefined; take i ≤ {n} and j ≤ {m}.")
+        return self._cumulative[cell]
+
+    def __rshift__(self, other: Copula) -> Copula:
+        """The product copula, whose bistochastic matrix is the product of the two."""
+        require(other, Copula, "What follows a copula")
+        if self.shape[1] != other.shape[0]:
+            raise CarrierError(
+                f"The first copula has {self.shape[1]} columns and the second has "
+                f"{other.shape[0]} rows; a product needs these to be equal."
+            )
+        try:
+            joint = glue(_named(self.density, "row", "k"), _named(other.density, "k", "column"))
+        except InconsistentError as error:
+            gaps = {k: masses for (k,), masses in error.differences.items()}  # type: ignore[misc]
+            shown = (f"{k} has {number(a)} against {number(b)}" for k, (a, b) in gaps.items())
+            raise InconsistentError(
+                f"The first copula's column margin is not the second's row margin: "
+                f"{listing(shown)}. Build both on the same margin.",
+                gaps,
+            ) from None
+        return Copula._of(joint.marginal(*_AXES))
+
+    def transpose(self) -> Copula:
+        """The copula (i, j) ↦ C(j, i).
+
+        >>> Copula.independence(2, 3).transpose().shape
+        (3, 2)
+        """
+        return Copula._of(_named(self.density.marginal("column", "row"), *_AXES))
+
+    def to_bistochastic(self) -> tuple[tuple[Scalar, ...], ...]:
+        """The matrix n · h, by rows. The margins must be uniform.
+
+        >>> Copula.independence(1, 2).to_bistochastic()
+        ((mpq(1,2), mpq(1,2)),)
+        """
+        if not self._is_uniform:
+            raise InputValueError(
+                "Only a copula with uniform margins has a bistochastic matrix; use `density`."
+            )
+        n, m = self.shape
+        entries = list(self.density._entries() * constant(ONE * n))
+        return tuple(tuple(entries[start : start + m]) for start in range(0, n * m, m))
+
+    def to_cumulative(self) -> tuple[tuple[Scalar, ...], ...]:
+        """All values C(i, j), by rows.
+
+        >>> Copula.independence(1).to_cumulative() == ((0, 0), (0, 1))
+        True
+        """
+        return tuple(map(tuple, self._cumulative.tolist()))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Copula._of, (self.density,)
+
+    def __repr__(self) -> str:
+        if self.density.carrier.size > SHOWN:
+            return "<Copula of {} rows and {} columns>".format(*self.shape)
+        rows = [list(map(number, row)) for row in _objects(self.density)]
+        margins = tuple(list(map(number, margin._entries())) for margin in self.margins)
+        return f"Copula({rows})" if self._is_uniform else f"Copula({rows}, margins={margins})"
+
+    @property
+    def _is_uniform(self) -> bool:
+        return all(margin == Dist.uniform(margin.carrier) for margin in self.margins)
+
+    @cached_property
+    def _cumulative(self) -> Array:
+        cells = _objects(self.density)
+        table = np.full(np.add(self.shape, 1), cells[0, 0] * 0, object)
+        table[1:, 1:] = cells.cumsum(axis=0).cumsum(axis=1)
+        return table
+
+
+def _ranks(size: int, first: int = 1) -> FinSet:
+    return FinSet(range(first, first + size))
+
+
+def _grid(n: int, m: int, first: int = 1) -> Grid:
+    return Grid({"row": _ranks(n, first), "column": _ranks(m, first)})
+
+
+def _shape(cells: Vector) -> tuple[int, int]:
+    return cells._grid.levels("row").size, cells._grid.levels("column").size
+
+
+def _objects(cells: Vector) -> Array:
+    return objects(list(cells._entries())).reshape(_shape(cells))
+
+
+def _named(dist: Dist, *names: str) -> Dist:
+    """The same distribution, on a grid with these names for its axes."""
+    return Dist._of(Grid(dict(zip(names, dist.carrier._axes, strict=True))), dist._tree)
+
+
+def _is_list(value: object) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes)
+
+
+def _matrix(rows: Matrix, first: int = 1) -> Vector:
+    if not _is_list(rows) or not all(map(_is_list, rows)):
+        raise InputTypeError(f"Give a matrix as a list of rows of numbers, not {brief(rows)}.")
+    if not len(rows) or not len(rows[0]):
+        raise InputValueError("The matrix is empty; give at least one row and one column.")
+    for i, row in enumerate(rows, first):
+        if len(row) != len(rows[0]):
+            raise InputValueError(
+                f"Row {i} has {len(row)} entries and row {first} has {len(rows[0])}; "
+                "make them alike."
+            )
+    check_listing(len(rows) * len(rows[0]))
+    return Vector(rows, on=_grid(len(rows), len(rows[0]), first))
+
+
+def _ranked(cells: Vector) -> Vector:
+    """The vector on the grid of rows and columns. Its labels, not their order, give the ranks."""
+    carrier = cells.carrier
+    if isinstance(carrier, Grid) and len(carrier.variables) == 2:
+        names = _AXES if set(carrier.variables) == set(_AXES) else carrier.variables
+        grid = Grid({name: _ranks(carrier.levels(name).size) for name in names})
+        if carrier.project(*names).cod == grid:
+            ordered = Vector(cells.marginal(*names), on=grid)
+            return Vector._of(Grid(dict(zip(_AXES, grid._axes, strict=True))), ordered._tree)
+    elif carrier and all(isinstance(cell, tuple) and len(cell) == 2 for cell in carrier):
+        n, m = (len(set(ranks)) for ranks in zip(*carrier, strict=True))
+        return Vector(dict(cells.items()), on=_grid(n, m))
+    raise CarrierError(
+        f"A density is on the pairs of 1..n and 1..m, not on {brief(carrier)}; aggregate it "
+        "along a map that ranks the levels, or give its rows."
+    )
+
+
+def _margin(given: Any) -> Dist:
+    if isinstance(given, Integral):
+        if not (size := natural(given, "The size of a margin")):
+            raise InputValueError("The size of a margin is 0; make it at least 1.")
+        return Dist.uniform(_ranks(size))
+    if not isinstance(given, Vector) and not _is_list(given):
+        raise InputTypeError(
+            f"A margin is a size, a list of masses or a Dist on 1..n, not {brief(given)}."
+        )
+    size = given.carrier.size if isinstance(given, Vector) else len(given)
+    return Dist(given, on=_ranks(size))
+
+
+def _pair(rows: Margin, columns: Margin | None) -> tuple[Dist, Dist]:
+    return _margin(rows), _margin(rows if columns is None else columns)
+
+
+def _margins(given: tuple[Margin, Margin] | None, cells: Vector) -> tuple[Dist, Dist]:
+    """The margins that the cells are to have."""
+    if given is not None and not (_is_list(given) and len(given) == 2):
+        raise InputTypeError(f"`margins` must be a pair (rows, columns), not {brief(given)}.")
+    nu, mu = map(_margin, _shape(cells) if given is None else given)
+    if (sizes := (nu.carrier.size, mu.carrier.size)) != _shape(cells):
+        raise CarrierError(
+            f"The margins have the sizes {sizes}, but the density has the shape {_shape(cells)}; "
+            "give the rows' margin first, with a mass for each row."
+        )
+    return nu, mu
+
+
+def _check_sums(cells: Vector, axis: str, wanted: Vector, remedy: str) -> None:
+    sums = cells.aggregate(cells._grid.coordinate(axis))._entries()
+    for k in np.flatnonzero(sums.differs(wanted._entries()))[:1].tolist():
+        raise InputValueError(
+            f"{axis.title()} {k + 1} adds up to {number(sums[k])}, but must add up to "
+            f"{number(wanted[k + 1])}; {remedy}."
+        )
+
+
+def _monotone(nu: Dist, mu: Dist, step: int) -> Copula:
+    """Lays both margins along [0, 1], the second by `step`; a cell's mass is their overlap."""
+    tops = [objects(list(accumulate(x))) for x in (nu._entries(), list(mu._entries())[::step])]
+    ends = np.unique(np.concatenate(tops))
+    rows, columns = (top.searchsorted(ends) for top in tops)
+    cells = zip(rows + 1, np.arange(1, mu.carrier.size + 1)[::step][columns], strict=True)
+    masses = dict(zip(cells, np.diff(ends, prepend=ZERO), strict=True))
+    return Copula._of(Dist(masses, on=_grid(nu.carrier.size, mu.carrier.size)))
