@@ -28,6 +28,7 @@ from fiberprod.text import brief, count, listing, number
 
 Keep = Literal["first", "second"]
 Names = Callable[[Array], Iterable[Label]]
+_OWNERS = "first operand", "second operand", "margin"
 
 
 class Operand(NamedTuple):
@@ -105,6 +106,14 @@ def conditionals(weights: Scalars, keys: Array, size: int) -> Scalars:
     return weights * weights.sum_by(keys, size).inverse().take(keys)
 
 
+def meet(*operands: Operand) -> tuple[list[Margin], Rows]:
+    """The margins of f, g and perhaps h, on the metacategories that they reach."""
+    located = [locate(operand.tree, operand.rule) for operand in operands]
+    base, keys = match(*[images for _, images, _ in located])
+    parts, size = zip(_OWNERS, operands, located, keys, strict=False), len(base)
+    return [Margin(who, x, Site(at[0], key, at[2]), size) for who, x, at, key in parts], base
+
+
 def link(
     f: Operand,
     g: Operand,
@@ -112,16 +121,7 @@ def link(
     labels: Callable[[Rows], Iterable[Label]],
 ) -> Link:
     """The link that joins f and g into their combination. `labels` decodes metacategories."""
-    operands = [f, g, margin] if isinstance(margin, Operand) else [f, g]
-    located = [locate(operand.tree, operand.rule) for operand in operands]
-    base, keys = match(*[images for _, images, _ in located])
-    owners, size = ("first operand", "second operand", "margin"), len(base)
-    f_m, g_m, *h = [
-        Margin(owner, operand, Site(node, key, reads), size)
-        for owner, operand, (node, _, reads), key in zip(
-            owners, operands, located, keys, strict=False
-        )
-    ]
+    (f_m, g_m, *h), base = meet(f, g, margin) if isinstance(margin, Operand) else meet(f, g)
     kept = h[0] if isinstance(margin, Operand) else margin
     w = block_weights(f_m, g_m, kept, lambda k: labels(base.take(k)))
     return Link(f_m.site, g_m.site, w, (kept in (None, "first"), kept in (None, "second")))

@@ -92,7 +92,7 @@ def all_items():
         rows = {
             b: lea.pmf(dict(enumerate(row)), prob_type="r") for b, row in enumerate(second.tolist())
         }
-        return lea.joint(ab, ab[1].switch(rows)).pmf_dict
+        return lea.joint(ab, ab[1].switch(rows)).pmf_dict()
 
     def with_dit():
         ab = dit.Distribution(list(np.ndindex(first.shape)), (first / first.sum()).ravel())
@@ -104,7 +104,10 @@ def all_items():
         "fiberprod": lambda: dict(glued(*counts).items()),
         "dict": lambda: glued_by_hand(*counts),
         "icepool": with_icepool,
-        "lea": (with_lea, lambda pmf: {(*ab, c): mpq(x) for (ab, c), x in pmf.items()}),
+        "lea": (
+            with_lea,
+            lambda pmf: {(*ab, c): mpq(*x.as_integer_ratio()) for (ab, c), x in pmf.items()},
+        ),
         "dit (floats)": (with_dit, lambda d: dict(zip(d.outcomes, d.pmf.tolist(), strict=True))),
     }
 

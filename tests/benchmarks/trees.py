@@ -1,6 +1,7 @@
 """Iterated combinations: chains, random trees, sampling and a pullback too large to list."""
 
 import logging
+import warnings
 from collections import defaultdict
 from functools import partial
 
@@ -43,7 +44,8 @@ def float_tables(tables):
         yield child, parents, counts / counts.sum(axis=2, keepdims=True)
 
 
-def with_pgmpy(tables, evidence, queries):
+def with_pgmpy(tables, evidence, queries, order="greedy"):
+    warnings.simplefilter("ignore", FutureWarning)
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.inference import VariableElimination
     from pgmpy.models import DiscreteBayesianNetwork
@@ -58,7 +60,9 @@ def with_pgmpy(tables, evidence, queries):
         )
     )
     inference = VariableElimination(network)
-    return [inference.query([x], evidence, show_progress=False).values for x in queries]
+    return [
+        inference.query([x], evidence, None, order, show_progress=False).values for x in queries
+    ]
 
 
 def with_pyagrum(tables, evidence, queries):
@@ -107,10 +111,11 @@ def chain():
         return [[x / total for x in last]]
 
     question = tables, {"x0": 0}, ["x201"]
+    along = [f"x{n}" for n in range(1, 201)]  # pgmpy takes far longer to find an order itself.
     return {
         "fiberprod": partial(far_marginal, tables),
         "dict": theirs,
-        "pgmpy": (partial(with_pgmpy, *question), as_lists),
+        "pgmpy": (partial(with_pgmpy, *question, along), as_lists),
         "pyAgrum": (partial(with_pyagrum, *question), as_lists),
     }
 
