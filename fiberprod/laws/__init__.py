@@ -1,0 +1,53 @@
+"""State a law once, then sample it, enumerate it and prove it.
+
+>>> from fiberprod import laws
+>>> @laws.law(about=fp.markov)
+... def keeps_the_first(some, star):
+...     p, q = some.cospan()
+...     f, g = some.operands(p, q)
+...     return star(p, q)(f, g).aggregate(fp.Pullback(p, q).fst), f
+>>> laws.check(keeps_the_first, fp.right_markov, by="proof", inputs="any").passed
+True
+>>> laws.check(keeps_the_first, fp.left_markov, by="proof", inputs="any").refuted
+True
+"""
+
+from fiberprod.laws.catalogue import suites
+from fiberprod.laws.catalogue.markov import (
+    associativity,
+    commutativity,
+    conditional_independence,
+    invariance,
+    margins,
+    remarginalization,
+    unit,
+)
+from fiberprod.laws.checkers import check, replay
+from fiberprod.laws.scope import Coverage, Scope
+from fiberprod.laws.sides import Sides, at_most
+from fiberprod.laws.source import Source
+from fiberprod.laws.statement import Law, Operation, law
+from fiberprod.laws.verdict import Verdict, Witness
+
+__all__ = [
+    "Coverage",
+    "Law",
+    "Operation",
+    "Scope",
+    "Sides",
+    "Source",
+    "Verdict",
+    "Witness",
+    "associativity",
+    "at_most",
+    "check",
+    "commutativity",
+    "conditional_independence",
+    "invariance",
+    "law",
+    "margins",
+    "remarginalization",
+    "replay",
+    "suites",
+    "unit",
+]

@@ -1,0 +1,42 @@
+"""The laws of the library. Each module here is a suite, of the laws that it defines, in order.
+
+To add a suite, add a module of functions under `@law`, in the manner of `markov`. Nothing needs to
+be registered: `suites`, the tests and `python -m fiberprod.laws` find it, and expect each law to
+pass all three checkers (two, if it is not `provable`). Inputs come from the methods of `Source`.
+Give a law whose cases are slow a smaller scope, as in `@law(scope=Scope(cases=40))`, so that a
+checker takes a few tenths of a second.
+"""
+
+import pkgutil
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+
+import attrs
+
+from fiberprod.errors import UnknownLabelError
+from fiberprod.laws.statement import Law
+from fiberprod.text import brief
+
+
+@attrs.frozen(repr=False)
+class _Suites(Mapping[str, tuple[Law, ...]]):
+    """Imports a suite when it is asked for, since some need heavy libraries."""
+
+    def __getitem__(self, name: str) -> tuple[Law, ...]:
+        if name not in list(self):
+            raise UnknownLabelError(f"There is no suite {brief(name)}; use one of {list(self)}.")
+        module = import_module(f"{__name__}.{name}")
+        laws = (value for value in vars(module).values() if isinstance(value, Law))
+        return tuple(law for law in laws if law.statement.__module__ == module.__name__)
+
+    def __iter__(self) -> Iterator[str]:
+        return (module.name for module in pkgutil.iter_modules(__path__))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __repr__(self) -> str:
+        return f"<suites {', '.join(self)}>"
+
+
+suites: Mapping[str, tuple[Law, ...]] = _Suites()

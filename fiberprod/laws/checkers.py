@@ -1,0 +1,170 @@
+"""Three ways to run one law: on random inputs, on all small ones, and on indeterminates."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache
+from random import Random
+from typing import Any
+
+import attrs
+from gmpy2 import mpq
+
+from fiberprod.laws.choices import Drawn, Generic, Listed, Outgrown, Trail, Walk
+from fiberprod.laws.scope import Coverage, Inputs, Method, Scope, one_of
+from fiberprod.laws.statement import METHODS, Law, Operation
+from fiberprod.laws.trial import Open, Outcome, Trial
+from fiberprod.laws.verdict import Verdict, Witness
+from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.symbolic import parameters
+from fiberprod.text import require
+
+MAX_OVERRUN = 12  # A size is given up when the run gets this many times as long as was asked.
+
+
+def check(
+    law: Law,
+    operation: Operation | None = None,
+    *,
+    by: Method = "sampling",
+    inputs: Inputs | None = None,
+    scope: Scope | None = None,
+    seed: int = 0,
+) -> Verdict:
+    """Checks a law by "sampling", "enumeration" or "proof". What is left out is the law's own.
+
+    With `inputs="any"` the operands need not be consistent, and a case is skipped if the operation
+    raises a `FiberprodError`. Other exceptions refute the law. `seed` is for sampling.
+
+    >>> from fiberprod import laws
+    >>> print(check(laws.margins, by="proof"))
+    margins of markov passes by proof, in 317 cases: every shape up to size 4 with |M| up to 3,
+    sets and fibers of up to 3; every pattern of zeros, with generic positive masses
+    """
+    one_of(by, METHODS, "by")
+    require(seed, int, "`seed`")
+    trial = Trial.of(law, operation, by, inputs, scope)
+    if by == "sampling":
+        return _sample(trial, seed)
+    if by == "enumeration":
+        denominator = trial.nothing.bounds.denominator
+        return _exhaust(trial, lambda trail, size: Listed(trail, size, denominator), trial.run)
+    return _exhaust(
+        trial, lambda trail, size: Generic(trail, size, _symbol), lambda walk: _prove(trial, walk)
+    )
+
+
+def replay(law: Law, *values: Any, operation: Operation | None = None) -> Verdict:
+    """Checks a law on one case: the inputs that it asks `some` for, in order.
+
+    Meeting the law's hypotheses, such as consistency, is up to the caller.
+
+    >>> from fiberprod import laws
+    >>> same = fp.Map.identity(fp.FinSet("ab"))
+    >>> f, g = fp.Dist.uniform(same.dom), fp.Dist({"a": "1/3", "b": "2/3"})
+    >>> replay(laws.margins, same, same, f, g, operation=fp.left_markov)
+    <Verdict: margins of left_markov is refuted by replay: at 'a', 1/3 ≠ 1/2>
+    """
+    trial = Trial.of(law, operation, "replay", None, None)
+    outcome = trial.run(Listed((), math.inf, 1), values)
+    if isinstance(outcome, Coverage):
+        return trial.verdict(outcome)
+    return trial.verdict(trial.nothing, outcome)
+
+
+def _sample(trial: Trial, seed: int) -> Verdict:
+    from hypothesis import Phase, Verbosity, errors, find, settings, strategies
+
+    held = trial.nothing
+    stops: list[Witness | Open] = []
+
+    def is_refuted(outcome: Outcome) -> bool:
+        nonlocal held
+        if not isinstance(outcome, Coverage):
+            stops.append(outcome)
+        elif not stops:  # What holds while a witness is shrunk is no part of the sample.
+            held += outcome
+        return isinstance(outcome, Witness)
+
+    @strategies.composite
+    def outcomes(draw: Any) -> Outcome:
+        return trial.run(Drawn(draw))
+
+    options = settings(
+        settings.get_profile("default"),
+        max_examples=held.bounds.cases,
+        phases=[Phase.generate, Phase.shrink],
+        verbosity=Verbosity.quiet,
+        database=None,
+        deadline=None,
+        derandomize=False,
+    )
+    try:
+        smallest = find(outcomes(), is_refuted, settings=options, random=Random(seed))
+    except errors.NoSuchExample:
+        return trial.verdict(held, stops[0] if stops else None)
+    assert isinstance(smallest, Witness)
+    return trial.verdict(held, smallest)
+
+
+def _exhaust(
+    trial: Trial, start: Callable[[Trail, int], Walk], run: Callable[[Walk], Outcome]
+) -> Verdict:
+    """Goes through the tree of choices size by size, so that a witness is a smallest one."""
+    held, wanted = trial.nothing, trial.nothing.bounds.cases
+    waiting: defaultdict[int, list[Trail]] = defaultdict(list, {0: [()]})
+    while waiting and held.cases < wanted:
+        size, so_far = min(waiting), held
+        while waiting[size]:
+            if so_far.cases + so_far.skipped > MAX_OVERRUN * wanted:
+                reason = f"size {size} has too many cases; raise the scope's `cases`."
+                return trial.verdict(held, None if held.cases else Open(reason))
+            walk = start(waiting[size].pop(), size)
+            try:
+                outcome = run(walk)
+            except Outgrown:
+                # With a step added, the trail does not branch again where it already has.
+                waiting[walk.size].append((*walk.trail, 0))
+            else:
+                if not isinstance(outcome, Coverage):
+                    return trial.verdict(held, outcome)
+                so_far += outcome
+            for branch, least in walk.branches():
+                waiting[max(least, size)].append(branch)
+        del waiting[size]
+        if so_far != held:
+            held = attrs.evolve(so_far, size=size)
+    return trial.verdict(held)
+
+
+@cache
+def _symbol(n: int) -> Scalar:
+    return parameters(f"_{n}")[0]
+
+
+def _prove(trial: Trial, walk: Walk) -> Outcome:
+    """A case on indeterminates. Only numbers refute, since not all code can take symbols."""
+    outcome = trial.run(walk)
+    if isinstance(outcome, Coverage) and outcome.cases:
+        return outcome
+    if isinstance(outcome, Open) and outcome.is_branch:
+        return Open(f"it depends on the sign of a symbol ({outcome.reason})")
+    for point in _positive_points():
+        concrete = trial.run(Generic(walk.trail, math.inf, point))
+        if isinstance(concrete, Witness):
+            return concrete
+        if concrete == outcome:  # It is skipped, or open, on numbers too.
+            return outcome
+    if isinstance(outcome, Coverage):
+        return Open("a case is skipped on symbols, but not on numbers.")
+    if isinstance(outcome, Witness):
+        return Open(f"on symbols {outcome.failure}, but on no numbers that were tried.")
+    return outcome
+
+
+def _positive_points() -> Iterator[Callable[[int], Scalar]]:
+    """Values for the indeterminates: small ones read best, and large ones are generic."""
+    yield mpq
+    random = Random(0)
+    for top in (2, 3, 3, 5, 5, 9, 9, 100, 100, 10**9):
+        yield lambda _: mpq(random.randint(1, top))  # noqa: B023

@@ -1,0 +1,169 @@
+"""The choices that inputs are built from: an index, a point of a simplex, a signed number.
+
+Each checker is one way of making them. Sampling draws them, enumeration tries them all, and proof
+tries every index and every face of a simplex, with indeterminates for the point inside the face.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import combinations_with_replacement, pairwise
+from typing import Any
+
+from gmpy2 import mpq
+
+from fiberprod.errors import TooLargeError
+from fiberprod.scalars.field import Scalar
+from fiberprod.text import count
+
+MAX_POINTS = 100_000
+
+# Simplest first, since Hypothesis shrinks towards the front. The last ones defeat floats and int64.
+_WEIGHTS = (1, 0, 2, 3, 0, 5, 7, 0, 12, 101, 2**53 + 1, 2**63 - 1, 2**64 + 1)
+
+Trail = tuple[int, ...]
+
+
+class Outgrown(BaseException):
+    """The case belongs to a later size. No `except Exception` in a law may swallow this."""
+
+
+class Choices(ABC):
+    """What a checker supplies to a `Source`."""
+
+    @abstractmethod
+    def pick(self, options: int, grows: bool = False) -> int:
+        """An index below `options`. If it `grows` the case, it is added to the size."""
+
+    @abstractmethod
+    def simplex(self, n: int, positive: bool) -> Sequence[Scalar]:
+        """n masses that add up to 1."""
+
+    @abstractmethod
+    def number(self) -> Scalar:
+        """A number of any sign."""
+
+    def grow(self, labels: int) -> None:  # noqa: B027
+        """Notes labels that earlier choices have made necessary."""
+
+    def order(self, n: int, turn: int) -> Sequence[int]:
+        """An order for n labels. Sets run forwards and backwards in turn, to expose positions."""
+        return range(n)[:: -1 if turn % 2 else 1]
+
+
+def _normalized(weights: Sequence[Scalar]) -> list[Scalar]:
+    total = sum(weights, mpq(0))
+    return [weight / total for weight in weights]
+
+
+class Drawn(Choices):
+    """Choices that Hypothesis makes, and shrinks."""
+
+    def __init__(self, draw: Callable[[Any], Any]) -> None:
+        self._draw = draw
+
+    def pick(self, options: int, grows: bool = False) -> int:
+        return self._draw(_indices(options)) if options > 1 else 0
+
+    def simplex(self, n: int, positive: bool) -> Sequence[Scalar]:
+        weights = [self._weight() or int(positive) for _ in range(n)] if n > 1 else [1]
+        return _normalized(weights if any(weights) else [1, *weights[1:]])
+
+    def number(self) -> Scalar:
+        return mpq(self._weight() * (-1) ** self.pick(2), 1 + self.pick(3))
+
+    def order(self, n: int, turn: int) -> Sequence[int]:
+        rest = list(range(n))
+        return [rest.pop(self.pick(len(rest))) for _ in range(n)]
+
+    def _weight(self) -> int:
+        return _WEIGHTS[self.pick(len(_WEIGHTS))]
+
+
+@cache
+def _indices(options: int) -> Any:
+    from hypothesis.strategies import integers
+
+    return integers(0, options - 1)
+
+
+class Walk(Choices):
+    """Follows a trail of indices and then picks 0, in a case of at most the given size."""
+
+    def __init__(self, trail: Trail, limit: float) -> None:
+        self._given, self._limit = trail, limit
+        self._branches: list[tuple[Trail, int]] = []
+        self.trail: Trail = ()
+        self.size = 0
+
+    def pick(self, options: int, grows: bool = False) -> int:
+        at = len(self.trail)
+        index = min(self._given[at], options - 1) if at < len(self._given) else 0
+        if index + 1 < options and at + 1 >= len(self._given):
+            self._branches.append(((*self.trail, index + 1), self.size + grows * (index + 1)))
+        self.trail += (index,)
+        self.grow(grows * index)
+        return index
+
+    def grow(self, labels: int) -> None:
+        self.size += labels
+        if self.size > self._limit:
+            raise Outgrown
+
+    def branches(self) -> Iterator[tuple[Trail, int]]:
+        """The trails that lead to all cases after this one, each with its least size."""
+        return iter(self._branches)
+
+
+class Listed(Walk):
+    """Points with small denominators."""
+
+    def __init__(self, trail: Trail, limit: float, denominator: int) -> None:
+        super().__init__(trail, limit)
+        self._denominator = denominator
+
+    def simplex(self, n: int, positive: bool) -> Sequence[Scalar]:
+        points = _points(n, max(self._denominator, (n + 1) * positive), int(positive))
+        return points[self.pick(len(points))]
+
+    def number(self) -> Scalar:
+        return mpq((1, 0, -1)[self.pick(3)])
+
+
+@cache
+def _points(n: int, denominator: int, least: int) -> list[tuple[mpq, ...]]:
+    """The points whose masses are multiples of 1/d, `least` or more each, for some d so large."""
+    if math.comb(n + denominator - n * least, n) > MAX_POINTS:
+        raise TooLargeError(
+            f"A simplex on {n} labels has over {count(MAX_POINTS)} points with denominators up to "
+            f"{denominator}; lower the scope's `denominator`."
+        )
+    points = (
+        tuple(mpq(b - a + least, d) for a, b in pairwise((0, *bars, d - n * least)))
+        for d in range(max(n * least, 1), denominator + 1)
+        for bars in combinations_with_replacement(range(d - n * least + 1), n - 1)
+    )
+    return list(dict.fromkeys(points))
+
+
+class Generic(Walk):
+    """Each face of a simplex at the point t/Σt, where `positive(n)` is the n-th value for t."""
+
+    def __init__(self, trail: Trail, limit: float, positive: Callable[[int], Scalar]) -> None:
+        super().__init__(trail, limit)
+        self._positive, self._used = positive, 0
+
+    def simplex(self, n: int, positive: bool) -> Sequence[Scalar]:
+        zeros = 0 if positive else self.pick(2**n - 1)
+        support = [at for at in range(n) if not zeros >> at & 1]
+        weights = {at: self._fresh() if len(support) > 1 else 1 for at in support}
+        masses = dict(zip(support, _normalized(list(weights.values())), strict=True))
+        return [masses.get(at, mpq(0)) for at in range(n)]
+
+    def number(self) -> Scalar:
+        return mpq(0) if self.pick(2) else self._fresh() - self._fresh()
+
+    def _fresh(self) -> Scalar:
+        self._used += 1
+        return self._positive(self._used)

@@ -1,0 +1,272 @@
+"""The abstract source of a law's inputs.
+
+A law asks for "some cospan" or "some distribution" and never learns how it was chosen, so one
+definition serves every checker. Consistent operands are built from a margin and conditionals, as
+in Construction 23; nothing is filtered.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
+from itertools import combinations, pairwise
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from gmpy2 import mpq
+
+from fiberprod.errors import InputValueError
+from fiberprod.laws.choices import Choices
+from fiberprod.laws.scope import Inputs, Scope
+from fiberprod.probability.dist import Dist
+from fiberprod.probability.kernel import Kernel
+from fiberprod.probability.vector import Vector
+from fiberprod.scalars.field import Scalar
+from fiberprod.sets.finset import FinSet
+from fiberprod.sets.labels import Label
+from fiberprod.sets.maps import Bijection, Map, Surjection
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Skipped(BaseException):
+    """The law says nothing about this case. No `except Exception` in a law may swallow this."""
+
+
+def _recorded(
+    names: str,
+) -> Callable[[Callable[Concatenate["Source", P], T]], Callable[Concatenate["Source", P], T]]:
+    """Marks a method whose result is an input: a witness lists it, and a replay supplies it."""
+
+    def decorate(
+        make: Callable[Concatenate["Source", P], T],
+    ) -> Callable[Concatenate["Source", P], T]:
+        @wraps(make)
+        def method(source: "Source", /, *args: P.args, **options: P.kwargs) -> T:
+            return source._record(names, lambda: make(source, *args, **options))
+
+        return method
+
+    return decorate
+
+
+class Source:
+    """What a law calls `some`. Each method gives an arbitrary value of its kind.
+
+    >>> from fiberprod import laws
+    >>> @laws.law
+    ... def mass_is_kept(some):
+    ...     p = some.surjection()
+    ...     return some.dist(p.dom).aggregate(p).total, 1
+    >>> laws.check(mass_is_kept).passed
+    True
+    """
+
+    def __init__(
+        self, choices: Choices, scope: Scope, inputs: Inputs, given: Iterable[Any] | None = None
+    ) -> None:
+        self._choices, self._scope, self._is_consistent = choices, scope, inputs == "consistent"
+        self._given = None if given is None else list(given)
+        self._used: Counter[str] = Counter()
+        self._inputs: list[tuple[str, Any]] = []
+        self._metacategories = self._fiber = 0
+        self._has_zero = self._is_ragged = self._has_positive = False
+
+    # Sets and maps.
+
+    @_recorded("ABCD")
+    def finset(self) -> FinSet:
+        """A set with at least one label."""
+        return FinSet(self._labels("abcdefgh", self._fiber_size()))
+
+    @_recorded("pqrs")
+    def surjection(self, onto: FinSet | None = None) -> Surjection:
+        """A surjection from a new set, onto the given one or onto new metacategories."""
+        onto = self._base() if onto is None else onto
+        self._choices.grow(onto.size - 1)
+        sizes = {k: self._fiber_size() for k in onto}
+        self._is_ragged |= len(set(sizes.values())) > 1
+        # Fibers are dealt out in rounds, so that none is a run of neighbours.
+        images = [k for rank in range(self._scope.fiber) for k in onto if rank < sizes[k]]
+        order = self._choices.order(len(images), self._used["abcdefgh"])
+        labels = self._labels("abcdefgh", len(images))
+        return Surjection(dict(zip(labels, (images[n] for n in order), strict=True)), cod=onto)
+
+    @_recorded("pqrs")
+    def quotient(self, of: FinSet) -> Surjection:
+        """A surjection from the given set onto new metacategories."""
+        classes: list[int] = []
+        for _ in of:
+            known = max(classes, default=-1) + 1
+            classes.append(self._choices.pick(min(known + 1, self._scope.metacategories)))
+        names = self._base_labels(max(classes) + 1)
+        return Surjection(dict(zip(of, (names[k] for k in classes), strict=True)))
+
+    @_recorded("uvw")
+    def map(self, dom: FinSet, cod: FinSet) -> Map:
+        """Any map between the two sets."""
+        return Map({x: self._among(cod) for x in dom}, cod=cod)
+
+    @_recorded("uvw")
+    def lift(self, u: Map, through: Map) -> Map:
+        """A map v with `v >> through == u`, where `through` is onto."""
+        return Map({x: self._among(through.fiber(k)) for x, k in u.items()}, cod=through.dom)
+
+    def cospan(self, legs: int = 2) -> tuple[Surjection, ...]:
+        """Surjections p, q, ... from new sets onto the same metacategories."""
+        base = self._base()
+        return tuple(self.surjection(base) for _ in range(legs))
+
+    def zigzag(self, links: int = 2) -> tuple[Surjection, ...]:
+        """Surjections I –p→ M ←q– J –r→ N ←s– K ..., two for each link."""
+        maps = list(self.cospan())
+        for _ in range(links - 1):
+            r = self.quotient(maps[-1].dom)
+            maps += r, self.surjection(r.cod)
+        return tuple(maps)
+
+    def symmetry(self, *maps: Map) -> tuple[Bijection, ...]:
+        """For maps onto one M, a permutation of each domain; all induce the same one of M.
+
+        It swaps two neighbours in a fiber, or two metacategories. These swaps generate the group.
+        """
+        fibers = {k: [list(p.fiber(k)) for p in maps] for k in maps[0].cod}
+        moves: list[dict[int, Iterable[tuple[Label, Label]]]] = [
+            {leg: [pair]}
+            for sides in fibers.values()
+            for leg, fiber in enumerate(sides)
+            for pair in pairwise(fiber)
+        ]
+        for these, those in combinations(fibers.values(), 2):
+            if list(map(len, these)) == list(map(len, those)):
+                moves.append(dict(enumerate(map(zip, these, those))))
+        move = self._among(moves or [{}])
+        return tuple(self._swaps(p.dom, move.get(leg, ())) for leg, p in enumerate(maps))
+
+    @_recorded("xyz")
+    def element(self, of: Iterable[T]) -> T:
+        """One of a set's labels, or of any other few values in a fixed order."""
+        return self._among(of)
+
+    @_recorded("EFG")
+    def event(self, on: FinSet) -> FinSet:
+        """A subset, perhaps empty."""
+        return FinSet([x for x in on if self._choices.pick(2)])
+
+    # Numbers and distributions.
+
+    @_recorded("cde")
+    def number(self) -> Scalar:
+        """A number of any sign. Enumeration tries 1, 0 and −1."""
+        return self._choices.number()
+
+    @_recorded("t")
+    def weight(self, positive: bool = False) -> Scalar:
+        """A number from 0 to 1; strictly between them if `positive`."""
+        return self._simplex(2, positive)[0]
+
+    @_recorded("fgh")
+    def vector(self, on: FinSet) -> Vector:
+        """A vector with entries as in `number`."""
+        return Vector([self._choices.number() for _ in on], on=on)
+
+    @_recorded("fgh")
+    def dist(self, on: FinSet, positive: bool = False) -> Dist:
+        """A distribution, which may have zeros unless it is to be `positive`."""
+        return self._dist(on, positive)
+
+    @_recorded("fgh")
+    def refinement(self, margin: Dist, p: Map, positive: bool = False) -> Dist:
+        """A distribution on the domain of p whose aggregate is `margin`."""
+        masses = {}
+        for k, mass in margin.items():
+            if mass:
+                fiber = p.fiber(k)
+                shares = self._simplex(fiber.size, positive)
+                masses.update({x: mass * share for x, share in zip(fiber, shares, strict=True)})
+        return Dist(masses, on=p.dom)
+
+    @_recorded("kl")
+    def kernel(self, dom: FinSet, cod: FinSet) -> Kernel:
+        """A kernel between two sets of `finset`, or any other listed sets."""
+        return Kernel({x: self._dist(cod, False) for x in dom})
+
+    def operands(self, p: Map, *more: Map, positive: bool = False) -> tuple[Dist, ...]:
+        """A distribution for each leg of a cospan: consistent, unless the inputs are "any"."""
+        margin = self._dist(p.cod, positive)
+        first = self.refinement(margin, p, positive)
+        return first, *(self._partner(margin, q, positive) for q in more)
+
+    def chain(self, p: Map, q: Map, *more: Map) -> tuple[Dist, ...]:
+        """A distribution for each set along a zigzag; neighbours are as in `operands`."""
+        dists = list(self.operands(p, q))
+        for r, s in zip(more[::2], more[1::2], strict=True):
+            dists.append(self._partner(dists[-1].aggregate(r), s, False))
+        return tuple(dists)
+
+    def assume(self, condition: object) -> None:
+        """Skips the case unless the condition holds. The verdict counts what was skipped."""
+        if not condition:
+            raise Skipped
+
+    def _record(self, names: str, make: Callable[[], T]) -> T:
+        if self._given is None:
+            value = make()
+        elif len(self._inputs) < len(self._given):
+            value = self._given[len(self._inputs)]
+        else:
+            raise Misuse(
+                f"The law asks for more than {len(self._given)} inputs; give all, in its order."
+            )
+        self._inputs.append((self._name(names), value))
+        return value
+
+    def _name(self, letters: str) -> str:
+        lap, at = divmod(self._used[letters], len(letters))
+        self._used[letters] += 1
+        return letters[at] + "_" * lap
+
+    def _labels(self, letters: str, size: int) -> list[str]:
+        letter = self._name(letters)
+        return [f"{letter}{n + 1}" for n in range(size)]
+
+    def _base_labels(self, size: int) -> list[str]:
+        self._metacategories = max(self._metacategories, size)
+        return self._labels("mno", size)
+
+    def _base(self) -> FinSet:
+        # Its size is counted by the surjections onto it.
+        return FinSet(self._base_labels(1 + self._choices.pick(self._scope.metacategories)))
+
+    def _fiber_size(self) -> int:
+        size = 1 + self._choices.pick(self._scope.fiber, grows=True)
+        self._fiber = max(self._fiber, size)
+        return size
+
+    def _among(self, options: Iterable[T]) -> T:
+        listed = list(options)
+        self.assume(listed)
+        return listed[self._choices.pick(len(listed))]
+
+    @_recorded("ab")
+    def _swaps(self, on: FinSet, pairs: Iterable[tuple[Label, Label]]) -> Bijection:
+        moved = {x: y for pair in pairs for x, y in (pair, pair[::-1])}
+        return Bijection({x: moved.get(x, x) for x in on}, cod=on)
+
+    def _simplex(self, n: int, positive: bool) -> Sequence[Scalar]:
+        masses = self._choices.simplex(n, positive) if n > 1 else [mpq(1)]
+        self._has_zero |= not all(masses)
+        self._has_positive |= positive
+        return masses
+
+    def _dist(self, on: FinSet, positive: bool) -> Dist:
+        return Dist(self._simplex(on.size, positive), on=on)
+
+    def _partner(self, margin: Dist, q: Map, positive: bool) -> Dist:
+        # Equal margins stay a case of their own, which generic ones would never meet.
+        if not self._is_consistent and q.cod.size > 1 and self._choices.pick(2):
+            margin = self._dist(q.cod, positive)
+        return self.refinement(margin, q, positive)
+
+
+class Misuse(InputValueError):
+    """A law is not in the form that checkers need, which says nothing about its truth."""

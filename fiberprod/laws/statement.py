@@ -1,0 +1,123 @@
+"""A law is a function from a source of inputs, and perhaps an operation, to two sides."""
+
+import inspect
+import pkgutil
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, get_args, overload
+
+import attrs
+
+from fiberprod.errors import InputTypeError
+from fiberprod.laws.scope import Inputs, Method, Scope, one_of
+from fiberprod.text import brief, clip, require
+
+Operation = Callable[..., Any]
+Statement = Callable[..., Any]
+
+METHODS: tuple[Method, ...] = get_args(Method)
+
+
+@attrs.frozen(repr=False)
+class Law:
+    """A claim that any checker can run. Write one with `@law`.
+
+    `about` is the operation that it is checked on by default, and so the shape of any other.
+
+    >>> from fiberprod import laws
+    >>> laws.margins.claim, laws.margins.about is fp.markov
+    ('The aggregates of f ⋆ g are f and g.', True)
+    """
+
+    statement: Statement
+    about: Operation | None = None
+    inputs: Inputs = "consistent"
+    scope: Scope = attrs.Factory(Scope)
+    provable: bool = True
+
+    def __attrs_post_init__(self) -> None:
+        one_of(self.inputs, get_args(Inputs), "inputs")
+        require(self.scope, Scope, "`scope`")
+        if self.about is not None:
+            check_operation(self.about)
+        try:
+            inspect.signature(self.statement).bind(*[None] * (1 if self.about is None else 2))
+        except (TypeError, ValueError):
+            raise InputTypeError(
+                f"{brief(self.statement)} is not the statement of a law; write a function of "
+                "(some) under `@law`, or of (some, operation) under `@law(about=operation)`."
+            ) from None
+
+    @property
+    def name(self) -> str:
+        """The name of the statement."""
+        return name_of(self.statement)
+
+    @property
+    def claim(self) -> str:
+        """The first paragraph of the statement's docstring."""
+        return " ".join((inspect.getdoc(self.statement) or "").partition("\n\n")[0].split())
+
+    def __getattr__(self, attribute: str) -> str:
+        if attribute == "__name__":  # pytest names a parameter by it.
+            return self.name
+        raise AttributeError(f"A Law has no attribute {attribute!r}.")
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # The decorator has put the law where pickle would look for the statement.
+        path, options = home_of(self.statement), attrs.astuple(self, recurse=False)[1:]
+        with suppress(ImportError, AttributeError, ValueError):
+            if pkgutil.resolve_name(path).statement is self.statement:
+                return _restated, (path, *options)
+        return Law, (self.statement, *options)
+
+    def __repr__(self) -> str:
+        return f"<Law {self.name}{': ' * bool(self.claim)}{clip(self.claim, 200)}>"
+
+
+@overload
+def law(statement: Statement, /) -> Law: ...
+@overload
+def law(
+    *,
+    about: Operation | None = None,
+    inputs: Inputs = "consistent",
+    scope: Scope = ...,
+    provable: bool = True,
+) -> Callable[[Statement], Law]: ...
+def law(statement: Statement | None = None, /, **options: Any) -> Law | Callable[[Statement], Law]:
+    """Turns a function that returns two sides, or yields several pairs of them, into a `Law`.
+
+    It takes a `Source`, and after it the operation if the law is `about` one. `inputs` and `scope`
+    are its defaults in `check`. A law that has to know signs, as `min` does, is not `provable`.
+
+    >>> from fiberprod import laws
+    >>> @law(about=fp.markov)
+    ... def keeps_mass(some, star):
+    ...     p, q = some.cospan()
+    ...     f, g = some.operands(p, q)
+    ...     return star(p, q)(f, g).total, 1
+    >>> laws.check(keeps_mass, fp.left_markov, inputs="any").passed
+    True
+    """
+    if statement is None:
+        return lambda statement: Law(statement, **options)
+    return Law(statement, **options)
+
+
+def _restated(path: str, *options: Any) -> Law:
+    return Law(pkgutil.resolve_name(path).statement, *options)
+
+
+def check_operation(operation: object) -> None:
+    if not callable(operation):
+        raise InputTypeError(f"An operation is a function like `markov`, not {brief(operation)}.")
+
+
+def name_of(function: object) -> str:
+    return clip(str(getattr(function, "__name__", type(function).__name__)), 100)
+
+
+def home_of(function: object) -> str:
+    """Where a function was defined, as `module:qualified.name`."""
+    return f"{getattr(function, '__module__', '')}:{getattr(function, '__qualname__', '')}"

@@ -1,0 +1,137 @@
+"""What a check found: a verdict, and for a refutation its witness."""
+
+import re
+from typing import Any
+
+import attrs
+
+from fiberprod.laws.scope import Coverage, Inputs
+from fiberprod.laws.sides import Difference
+from fiberprod.scalars.field import FieldElement
+from fiberprod.text import brief, clip, number
+
+_CONSTRUCTORS = r"\b(Bijection|Dist|FinSet|Grid|Kernel|Map|Pullback|Surjection|Vector)[(.]"
+
+
+@attrs.frozen(repr=False)
+class Witness:
+    """Exact inputs on which a law fails, in the order in which it asked for them.
+
+    Either the sides have a `difference`, in the law's `claim`-th claim, or there was an `error`.
+
+    >>> from fiberprod import laws
+    >>> found = laws.check(laws.margins, fp.left_markov, by="enumeration", inputs="any").witness
+    >>> found.names, found.difference.cell
+    (('p', 'q', 'f', 'g'), ('a1',))
+    """
+
+    names: tuple[str, ...]
+    inputs: tuple[Any, ...] = attrs.field(hash=False)
+    claim: int = 1
+    difference: Difference | None = None
+    error: str | None = None
+
+    @property
+    def failure(self) -> str:
+        """One sentence on what goes wrong."""
+        if (found := self.difference) is None:
+            return f"it raises {self.error}"
+        places = [f"in claim {self.claim}"] * (self.claim > 1)
+        places += [f"at {brief(label)}" for label in found.cell]
+        sign = "≠" if found.relation == "=" else ">"
+        return ", ".join([*places, f"{_shown(found.left)} {sign} {_shown(found.right)}"])
+
+    @property
+    def assignments(self) -> str:
+        """The inputs as lines of Python."""
+        return "\n".join(f"{x} = {v!r}" for x, v in zip(self.names, self.inputs, strict=True))
+
+    def __str__(self) -> str:
+        return f"{self.assignments}\n# {self.failure}".lstrip()
+
+    def __repr__(self) -> str:
+        return f"<Witness {', '.join(self.names)}: {clip(self.failure, 300)}>"
+
+
+@attrs.frozen(repr=False)
+class Verdict:
+    """The outcome of a check. It is true only if it `passed`; print it for the whole report.
+
+    If it is neither `passed` nor `refuted`, `reason` says why. `scope` is what held.
+
+    >>> from fiberprod import laws
+    >>> verdict = laws.check(laws.margins, fp.left_markov, inputs="any")
+    >>> verdict, bool(verdict), verdict.refuted
+    (<Verdict: margins of left_markov is refuted by sampling: ...>, False, True)
+    """
+
+    law: str
+    operation: str | None
+    inputs: Inputs
+    scope: Coverage
+    witness: Witness | None = None
+    reason: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        """Whether the law held on all of `scope`, which has at least one case."""
+        return self.witness is None and self.reason is None and self.scope.cases > 0
+
+    @property
+    def refuted(self) -> bool:
+        """Whether there is a witness against the law."""
+        return self.witness is not None
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def as_test(self) -> str:
+        """For a refutation, Python that fails as long as the law fails on the witness.
+
+        It calls the law and the operation by their names, which are yours to import.
+        """
+        if self.witness is None:
+            return ""
+        lines = self.witness.assignments
+        used = sorted(set(re.findall(_CONSTRUCTORS, lines)))
+        arguments = [self.law, *self.witness.names]
+        if self.operation:
+            arguments.append(f"operation={self.operation if self._is_named else 'operation'}")
+        return "\n".join(
+            [
+                *["from gmpy2 import mpq"] * ("mpq(" in lines),
+                f"from fiberprod import {', '.join([*used, 'laws'])}",
+                *lines.splitlines(),
+                f"assert laws.replay({', '.join(arguments)})",
+            ]
+        )
+
+    def __str__(self) -> str:
+        if self.witness is None:
+            return self._headline
+        return f"{self._headline}\n{self.witness.assignments}".rstrip()
+
+    def __repr__(self) -> str:
+        return f"<Verdict: {clip(self._headline, 400)}>"
+
+    @property
+    def _is_named(self) -> bool:
+        return (self.operation or "").isidentifier()
+
+    @property
+    def _headline(self) -> str:
+        subject = f"{self.law} of {self.operation}" if self.operation else self.law
+        by = self.scope.by
+        if self.witness is not None:
+            return f"{subject} is refuted by {by}: {self.witness.failure}"
+        if not self.passed:
+            return (
+                f"{subject} is left open by {by}, after {self.scope.cases:,} cases: {self.reason}"
+            )
+        inputs = " on any inputs" * (self.inputs == "any")
+        return f"{subject} passes by {by}{inputs}, in {self.scope}"
+
+
+def _shown(side: Any) -> str:
+    is_number = isinstance(side, FieldElement) or hasattr(side, "denominator")
+    return number(side) if is_number and not isinstance(side, bool) else brief(side)
