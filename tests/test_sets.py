@@ -88,6 +88,11 @@ def test_numpy_labels_become_plain():
     assert repr(labels) == repr([1, ("a", True), datetime.datetime(2020, 1, 2)])
 
 
+def test_nanoseconds_are_not_rounded_away():
+    instants = [np.datetime64(n, "ns") for n in (1, 2)]
+    assert list(fp.FinSet(instants)) == instants
+
+
 def test_a_python_set_is_put_in_order():
     assert list(fp.FinSet({"b", 10, "a", 9, ("a", 1)})) == [9, 10, "a", ("a", 1), "b"]
 

@@ -35,16 +35,22 @@ def constructor(kind: str, carrier: FinSet, tree: Tree) -> str:
 
 
 def plain(kind: str, carrier: FinSet, tree: Tree) -> str:
+    return as_text(*_table(kind, carrier, tree))
+
+
+def html(kind: str, carrier: FinSet, tree: Tree) -> str:
+    return as_html(*_table(kind, carrier, tree))
+
+
+def as_text(rows: list[list[str]], remark: str) -> str:
     """A table for a terminal."""
-    rows, remark = _table(kind, carrier, tree)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     return "\n".join([*lines, remark] if remark else lines)
 
 
-def html(kind: str, carrier: FinSet, tree: Tree) -> str:
-    """A table for a notebook."""
-    rows, remark = _table(kind, carrier, tree)
+def as_html(rows: list[list[str]], remark: str) -> str:
+    """A table for a notebook, whose first row is its heading."""
     tags = ["th", *["td"] * len(rows)]
     body = "".join(
         "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in row) + "</tr>"

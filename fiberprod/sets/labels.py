@@ -116,7 +116,7 @@ def _check(label: Label) -> None:
             raise InputTypeError(
                 f"The label {brief(label)} is not hashable; use a string, a number or a tuple."
             ) from None
-        if (leaf == leaf) is not True:
+        if (same := leaf == leaf) is not True and same is not np.True_:
             raise InputValueError(
                 f"The label {brief(label)} is not equal to itself, so it could never be found; "
                 'give missing values a label such as "missing".'
