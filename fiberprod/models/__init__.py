@@ -1,1 +1,32 @@
-"""Parametric models, their spaces and their combinations."""
+"""Parametric models: standard families, mixtures, invariance and maximum likelihood."""
+
+from fiberprod.models.estimation import HornPair, horn_pair, mle, mle_parameters
+from fiberprod.models.families import (
+    binomial,
+    canonical_parameters,
+    exponential_family,
+    exponential_pair,
+    refine,
+    saturated,
+    saturated_pair,
+)
+from fiberprod.models.invariance import are_jointly_invariant
+from fiberprod.models.mixtures import mixture
+from fiberprod.models.variants import reparametrisation
+
+__all__ = [
+    "HornPair",
+    "are_jointly_invariant",
+    "binomial",
+    "canonical_parameters",
+    "exponential_family",
+    "exponential_pair",
+    "horn_pair",
+    "mixture",
+    "mle",
+    "mle_parameters",
+    "refine",
+    "reparametrisation",
+    "saturated",
+    "saturated_pair",
+]

@@ -5,7 +5,8 @@ Every question comes down to finding a point. Θ implies a constraint when no po
 
 import math
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from contextlib import suppress
+from functools import cache, cached_property
 from itertools import product
 from typing import Any
 
@@ -16,17 +17,19 @@ from fiberprod.errors import (
     InputValueError,
     TooLargeError,
     UnknownLabelError,
+    ZeroMassError,
 )
 from fiberprod.models.space.clock import question, tick
 from fiberprod.models.space.decision import find
 from fiberprod.models.space.dimension import image_dimension, pieces, uncertified
-from fiberprod.models.space.signs import FALSE, normal
+from fiberprod.models.space.signs import FALSE, TRUE, Facts, function, normal
 from fiberprod.models.space.system import Point, System, put
 from fiberprod.scalars.symbolic import Algebraic, Constraint, RationalFunction, equal
 from fiberprod.scalars.symbolic import parameters as symbols
 from fiberprod.scalars.symbolic.arithmetic import reading
-from fiberprod.scalars.symbolic.constraint import checked, defined, parts_of
+from fiberprod.scalars.symbolic.constraint import Comparison, checked, defined, parts_of
 from fiberprod.scalars.symbolic.function import coordinate, parameter_names
+from fiberprod.scalars.symbolic.polynomial import Polynomial
 from fiberprod.text import brief, count, listing, number, require
 
 MAX_POINTS = 100_000
@@ -65,7 +68,17 @@ class Space:
         object.__setattr__(self, "parameters", tuple(sorted(names)))
 
     def __and__(self, other: "Space | Constraint") -> "Space":
-        return Space([self, other])
+        other = other if isinstance(other, Space) else Space(checked(other))
+        constraints, names = self._key
+        more = [c for c in other.constraints if c not in constraints]
+        if not more and names.issuperset(other.parameters):
+            return self
+        # A long chain of combinations must not read its constraints again at every link.
+        both = object.__new__(Space)
+        added = [name for name in other.parameters if name not in names]
+        both.__attrs_init__((*self.constraints, *more), tuple(sorted([*self.parameters, *added])))
+        object.__setattr__(both, "_key", (constraints.union(more), names.union(added)))
+        return both
 
     def __eq__(self, other: object) -> bool:
         return self._key == other._key if isinstance(other, Space) else NotImplemented
@@ -96,6 +109,68 @@ class Space:
     def _witness(self) -> Point | None:
         point = find(self._system)
         return None if point is None else dict.fromkeys(self.parameters, mpq(0)) | point
+
+    @cached_property
+    def _facts(self) -> Facts:
+        """The signs that the constraints state outright, with no equation solved."""
+        stated = (c for c in self.constraints if isinstance(c, Comparison) and c.relation != "==")
+        return Facts.among(parts_of(Constraint.all(map(normal, stated)), "&"))
+
+    @cached_property
+    def _is_flat(self) -> bool:
+        """Whether it is evidently an open part of a polyhedron, once equations are solved.
+
+        A polynomial then vanishes on all of it, or on a nowhere dense part.
+        """
+        return self._system is not None and all(
+            isinstance(c, Comparison)
+            and (c.relation in ("<", ">", "!=") or sum(p.degree for p in c.left.powers) == 1)
+            for c in self._system.conditions
+        )
+
+    def _is_independent_of(self, other: "Space") -> bool:
+        """Whether what `other` adds concerns only new parameters, so that no point is lost."""
+        constraints, names = self._key
+        added = {x for c in other.constraints if c not in constraints for x in c.parameters}
+        return names.isdisjoint(added)
+
+    def _narrowed(self, constraints: Iterable[Constraint]) -> "Space":
+        """The space with those of the constraints that signs do not show to hold already."""
+        kept = []
+        for c in constraints:
+            if (wanted := self._facts.simplify(normal(c))) == TRUE:
+                continue
+            if (system := self._system) is None:
+                return self
+            with suppress(ZeroMassError):
+                if system.facts.simplify(put(wanted, system.solved), thorough=True) == TRUE:
+                    continue
+            kept.append(c)
+        return self & Space(kept)
+
+    def _reduced(self, functions: Iterable[RationalFunction]) -> list[RationalFunction]:
+        """The functions without the parameters that the equations determine."""
+        if self._system is None or not (solved := self._system.solved):
+            return list(functions)
+        value = cache(lambda p: function(p).substitute(solved))
+        return [RationalFunction.of(f._product(value)) for f in functions]
+
+    def _simplified(self, f: RationalFunction) -> RationalFunction:
+        """The function, with each sum in it that the equations shorten replaced."""
+
+        def shortest(p: Polynomial) -> RationalFunction:
+            if len(p.terms) == 1:
+                return function(p)
+            (reduced,) = self._reduced([function(p)])
+            is_shorter = sum(len(x.terms) for x in reduced.powers) < len(p.terms)
+            return reduced if is_shorter else function(p)
+
+        has_sums = any(len(p.terms) > 1 for p in f.powers)
+        return RationalFunction.of(f._product(shortest)) if has_sums and self._has_equations else f
+
+    @cached_property
+    def _has_equations(self) -> bool:
+        return any(isinstance(c, Comparison) and c.relation == "==" for c in self.constraints)
 
     def _around(self, names: Iterable[str]) -> System:
         """The conditions that bear on some of the unsolved parameters."""
@@ -257,6 +332,14 @@ class Space:
             [*(c.substitute(new) for c in self.constraints), *defined(*new.values())]
         )
         return Space([c for c in parts_of(changed, "&") if c.parameters or not c.holds({})], names)
+
+    def _self_map(self, values: Mapping[str, Any]) -> dict[str, RationalFunction]:
+        """A function of the parameters for each of them: itself, if `values` leaves it out."""
+        require(values, Mapping, "A substitution")
+        self._check_names(values)
+        moved = {name: RationalFunction.of(coordinate(values, name)) for name in values}
+        self._check_names(dict.fromkeys(x for f in moved.values() for x in f.parameters))
+        return dict(zip(self.parameters, symbols(self.parameters), strict=True)) | moved
 
     def rename(self, names: Mapping[str, str]) -> "Space":
         """Replaces names by names, all at once. Names that the space lacks are ignored."""

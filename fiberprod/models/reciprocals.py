@@ -1,0 +1,122 @@
+"""Rule Z inside formulas.
+
+Where a margin m may vanish, f_i g_j / m is not the value of a cell. So a model multiplies instead
+by a symbol m⁺, which stands for 1/m where m is not zero and for 0 where it is. Formulas in these
+symbols are right at every point, and the symbols are resolved only to show a formula or to decide
+a question. Two facts keep that cheap:
+
+- A mass is a sum of non-negative terms that vanish with their m, so setting m⁺ = 1 keeps its zeros.
+- A cell is at most its block's weight, so a model is continuous on its space.
+"""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import TypeAlias
+
+from fiberprod.errors import TooLargeError, UndecidedError
+from fiberprod.models.space import Space
+from fiberprod.models.space.clock import question, tick
+from fiberprod.models.space.signs import FALSE, condition
+from fiberprod.models.space.system import Point
+from fiberprod.scalars.symbolic import Constraint, RationalFunction, parameters
+
+MAX_CASES = 4096
+
+Divisors: TypeAlias = Mapping[str, RationalFunction]
+"""The m of each symbol m⁺. It may hold symbols that come earlier."""
+
+_MARK = "\0"
+
+
+def symbol(margin: RationalFunction) -> RationalFunction:
+    """m⁺, which is the same symbol wherever the same m occurs."""
+    digest = hashlib.blake2b(ascii(margin.to_data()).encode(), digest_size=16)
+    return parameters([_MARK + digest.hexdigest()])[0]
+
+
+def _symbols(f: RationalFunction) -> list[str]:
+    return [name for name in f.parameters if name.startswith(_MARK)]
+
+
+def vanishes(mass: RationalFunction) -> Constraint:
+    """The condition that a mass of a model is zero."""
+    return condition(mass.substitute(dict.fromkeys(_symbols(mass), 1)), "==")
+
+
+def needed(functions: Iterable[RationalFunction], divisors: Divisors) -> Divisors:
+    """The divisors that the functions depend on, directly or not."""
+    names = {name for f in functions for name in _symbols(f)}
+    for name in reversed(list(divisors) if names else ()):
+        if name in names:
+            names.update(_symbols(divisors[name]))
+    return {name: m for name, m in divisors.items() if name in names} if names else {}
+
+
+def typical(divisors: Divisors, space: Space) -> dict[str, RationalFunction]:
+    """1/m for each symbol, or 0 if m is zero on the whole space."""
+    values: dict[str, RationalFunction] = {}
+    for name, margin in divisors.items():
+        m = margin.substitute(values)
+        with suppress(UndecidedError):  # 1/m is right wherever m is not zero, even if nowhere.
+            m *= int(not space.implies(vanishes(margin)))
+        values[name] = 1 / m if m else m
+    return values
+
+
+def agree(f: RationalFunction, g: RationalFunction, divisors: Divisors) -> Constraint:
+    """The condition that two masses are equal, by cases on which margins vanish."""
+    cases: list[tuple[list[Constraint], RationalFunction]] = [([], f - g)]
+    for name, margin in reversed(list(needed([cases[0][1]], divisors).items())):
+        is_zero, split = vanishes(margin), []
+        for known, gap in cases:
+            tick()
+            if name not in gap.parameters:
+                split.append((known, gap))
+                continue
+            split.append(([*known, ~is_zero], gap.substitute({name: 1 / margin})))
+            with suppress(ZeroDivisionError):  # It divides by a later margin that is zero then.
+                split.append(([*known, is_zero], gap.substitute({name: 0})))
+        if len(cases := split) > MAX_CASES:
+            raise TooLargeError(
+                f"Comparing two masses takes more than {MAX_CASES:,} cases of margins that may be "
+                "zero; restrict the models to where their margins are positive."
+            )
+    parts = ((known, condition(gap, "==")) for known, gap in cases)
+    return Constraint.any(Constraint.all([*known, c]) for known, c in parts if c != FALSE)
+
+
+@question()
+def parting(
+    f: RationalFunction, g: RationalFunction, divisors: Divisors, space: Space
+) -> Point | None:
+    """A point of the space at which two masses differ, if there is one."""
+    if f == g:
+        return None
+    divisors = needed([f, g], divisors)
+    if divisors and space._is_flat:
+        values = typical(divisors, space)
+        f, g = f.substitute(values), g.substitute(values)
+        zeros = [vanishes(divisors[name]) for name, value in values.items() if value]
+        return space.counterexample(Constraint.any([condition(f - g, "=="), *zeros]))
+    return space.counterexample(agree(f, g, divisors))
+
+
+@question()
+def image_dimension(masses: list[RationalFunction], divisors: Divisors, space: Space) -> int:
+    """The greatest dimension of the image, over the patterns of margins that vanish."""
+    divisors = needed(masses, divisors)
+    best, todo, seen = -1, [space], set()
+    while todo and best < len(masses) - 1:
+        part = todo.pop()
+        values = typical(divisors, part)
+        zeros = [vanishes(divisors[name]) for name, value in values.items() if value]
+        pattern = frozenset(name for name, value in values.items() if not value)
+        if pattern in seen:
+            continue
+        seen.add(pattern)
+        inside = part if part._is_flat else Space([part, *(~zero for zero in zeros)])
+        best = max(best, inside.image_dimension([f.substitute(values) for f in masses]))
+        if not part._is_flat:
+            todo += [face for zero in zeros if (face := part & zero).dimension > best]
+    return best

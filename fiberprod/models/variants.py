@@ -1,0 +1,182 @@
+"""The lower, upper, super and structured combinations (Definitions 7.3 and 9, section 2.4).
+
+Each is the one Markov combination, of copies of the operands with renamed parameters. The lower
+one keeps the points at which the margins agree. The others have a margin h of their own, which
+for upper and super is side · f_M + (1 − side) · g_M.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+import attrs
+
+from fiberprod.combinations.arrows import NaturalPair
+from fiberprod.combinations.combination import Combination, Family
+from fiberprod.errors import InconsistentError, InputTypeError, InputValueError
+from fiberprod.models.combining import Meeting
+from fiberprod.models.mixtures import mixture
+from fiberprod.models.model import Model, as_model, built, combine, common_space, differences_at
+from fiberprod.models.reciprocals import agree
+from fiberprod.models.space import Space
+from fiberprod.probability.dist import Dist
+from fiberprod.probability.vector import Vector
+from fiberprod.scalars.symbolic import RationalFunction, equal, parameters
+from fiberprod.sets.maps import Map
+from fiberprod.sets.pullback import Pullback
+from fiberprod.text import brief, require
+
+Via = Mapping[str, Any]
+
+(_SIDE,) = parameters("side")
+# For f, the margin and g; unrestricted, then restricted.
+_SUFFIXES: dict[str, list[tuple[str, str | None, str]]] = {
+    "lower": [("_1", None, "_2"), ("", None, "")],
+    "upper": [("_1", None, "_2"), ("", None, "")],
+    "super": [("_1", "_2", "_3"), ("_1", "_2", "_1")],
+}
+
+
+@attrs.frozen(repr=False)
+class Variant:
+    """A lower, upper or super combination along `pullback`, called on two models."""
+
+    pullback: Pullback
+    kind: Literal["lower", "upper", "super"]
+    restricted: bool
+
+    def __attrs_post_init__(self) -> None:
+        require(self.restricted, bool, "`restricted`")
+
+    def __call__(self, first: Model | Dist, second: Model | Dist, /) -> Model:
+        f, g = as_model(first, "The first operand"), as_model(second, "The second operand")
+        one, two, three = _SUFFIXES[self.kind][self.restricted]
+        operands = [_copy(f, one), _copy(g, three)]
+        star = Combination(self.pullback)
+        if self.kind == "lower":
+            return _lower(star, operands)
+        if any("side" in x.space.parameters for x in operands):
+            raise InputValueError(
+                "An operand has a parameter 'side', which this combination needs for itself; "
+                "rename it with `substitute`."
+            )
+        weighing = operands if two is None else [_copy(f, two), _copy(g, two)]
+        margins = map(Model.aggregate, weighing, (self.pullback.p, self.pullback.q))
+        choice = Model({0: _SIDE, 1: 1 - _SIDE}, equal(_SIDE * (1 - _SIDE), 0))
+        return combine(star, [*operands, mixture(*margins, weight=choice)])
+
+    def __rshift__(self, other: Callable[..., Any]) -> Any:
+        return NaturalPair((self,), None, self.pullback) >> other
+
+    def __repr__(self) -> str:
+        option = ", restricted=True" * self.restricted
+        return f"{self.kind}_markov({self.pullback.p!r}, {self.pullback.q!r}{option})"
+
+
+def lower_markov(p: Map, q: Map, restricted: bool = False) -> Variant:
+    """f(t_1) ⋆ g(t_2) where these are consistent; if restricted, f(t) ⋆ g(t) (Algorithm 40).
+
+    >>> (t,), same = fp.parameters("t"), fp.Map.identity(fp.FinSet([0, 1]))
+    >>> f, g = fp.Model({0: t, 1: 1 - t}), fp.Model({0: 1 - 2 * t, 1: 2 * t})
+    >>> lower_markov(same, same, restricted=True)(f, g).space.points()
+    [{'t': mpq(1,3)}]
+    """
+    return Variant(Pullback(p, q), "lower", restricted)
+
+
+def upper_markov(p: Map, q: Map, restricted: bool = False) -> Variant:
+    """f(t_1) with g(t_2), keeping f's margin at side = 1 and g's at 0; if restricted, one t.
+
+    >>> (t,), same = fp.parameters("t"), fp.Map.identity(fp.FinSet([0, 1]))
+    >>> coin = fp.Model({0: t, 1: 1 - t})
+    >>> upper_markov(same, same)(coin, coin).at(t_1="1/2", t_2="1/3", side=0)[0, 0]
+    mpq(1,3)
+    """
+    return Variant(Pullback(p, q), "upper", restricted)
+
+
+def super_markov(p: Map, q: Map, restricted: bool = False) -> Variant:
+    """f(t_1) with g(t_3), under the margin of f(t_2) at side = 1 and of g(t_2) at 0.
+
+    If restricted, g has t_1 too.
+
+    >>> (t,), same = fp.parameters("t"), fp.Map.identity(fp.FinSet([0, 1]))
+    >>> coin = fp.Model({0: t, 1: 1 - t})
+    >>> super_markov(same, same)(coin, coin).space.parameters
+    ('side', 't_1', 't_2', 't_3')
+    """
+    return Variant(Pullback(p, q), "super", restricted)
+
+
+def structured(pullback: Pullback, f: Model, h: Model, g: Model) -> Model:
+    """f(t_1) with g(t_3), under the margin h(t_2)."""
+    return combine(Combination(pullback), [_copy(f, "_1"), _copy(g, "_3"), _copy(h, "_2")])
+
+
+def reparametrisation(
+    combination: Combination | Variant,
+    first: tuple[Model, Via],
+    second: tuple[Model, Via],
+    margin: Via | None = None,
+) -> dict[str, RationalFunction]:
+    """The `via` for the combination of two models, each given with its own (Theorem 34).
+
+    `margin` is the `via` of a structured combination's h. Where the operands share a parameter,
+    they must move it alike.
+
+    >>> (t,), same = fp.parameters("t"), fp.Map.identity(fp.FinSet([0, 1]))
+    >>> flip = fp.Model({0: t, 1: 1 - t}), {"t": 1 - t}
+    >>> reparametrisation(lower_markov(same, same), flip, flip)
+    {'t_1': 1 - t_1, 't_2': 1 - t_2}
+    """
+    for pair in (first, second):
+        if not (isinstance(pair, tuple) and len(pair) == 2):
+            raise InputTypeError(f"Give each operand as a pair (model, via), not {brief(pair)}.")
+    moves: dict[str, RationalFunction] = {}
+    one, two, three = "", None, ""
+    if isinstance(combination, Variant):
+        one, two, three = _SUFFIXES[combination.kind][combination.restricted]
+    else:
+        require(combination, Combination, "The combination")
+    if isinstance(combination, Combination) and isinstance(combination.margin, Vector | Family):
+        one, three, moves = "_1", "_3", _moves(combination.margin, margin or {}, "_2")
+    elif margin is not None:
+        raise InputValueError("Only a structured combination has a margin to move; leave it out.")
+    if two:
+        f, g = _moves(*first, two), _moves(*second, two)
+        moves = f | g | {x: _SIDE * f[x] + (1 - _SIDE) * g[x] for x in f if x in g}
+    for name, value in [*_moves(*first, one).items(), *_moves(*second, three).items()]:
+        if moves.setdefault(name, value) != value:
+            raise InputValueError(
+                f"The operands share {brief(name)}, but move it to {moves[name]!r} and {value!r}; "
+                "this combination needs them to be jointly invariant."
+            )
+    return dict(sorted(moves.items()))
+
+
+def _moves(model: Any, via: Via, suffix: str) -> dict[str, RationalFunction]:
+    """Where `via` sends each parameter of a copy of the model."""
+    space = as_model(model, "An operand").space
+    names = {name: name + suffix for name in space.parameters}
+    return {names[x]: f.rename(names) for x, f in space._self_map(via).items()}
+
+
+def _copy(model: Model, suffix: str) -> Model:
+    names = model.space.parameters
+    copies = dict(zip(names, parameters([name + suffix for name in names]), strict=True))
+    return model.substitute(copies) if suffix and names else model
+
+
+def _lower(star: Combination, operands: list[Model]) -> Model:
+    common = common_space(operands)
+    meeting = Meeting(star, [x._exact for x in operands])
+    # Both margins sum to 1, so the last equation follows from the others.
+    pairs = list(zip(*meeting.masses, strict=True))[:-1]
+    consistent = Space(agree(f, g, meeting.divisors) for f, g in pairs)
+    if (common & consistent).is_empty:
+        differences, example = differences_at(star, operands, common.witness() or {})
+        raise InconsistentError(
+            f"The models are consistent at no point; for one, {example}. Use upper_markov, which "
+            "keeps either margin.",
+            differences,
+        )
+    return built(star, [built(consistent, operands[:1]), operands[1]])
