@@ -1,0 +1,194 @@
+"""The maximum likelihood estimate, which is the Markov combination of the observed clique tables.
+
+With e(A) = ∏ n_A^n_A over the table of counts on A, the greatest likelihood is ∏ e(C_l) / e(S_l),
+and that of the saturated model is e(V) / e(∅).
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+from itertools import count as naturals
+from typing import TYPE_CHECKING, Any
+
+import attrs
+import gmpy2
+from gmpy2 import mpq
+
+from fiberprod.decomposable.counts import (
+    cells,
+    check_whole,
+    joint,
+    multiplicities,
+    read_counts,
+    scaled,
+    self_powers,
+)
+from fiberprod.decomposable.products import Product, bits
+from fiberprod.decomposable.tables import check_bits
+from fiberprod.engine.contraction import occupied
+from fiberprod.errors import TooLargeError, ZeroMassError
+from fiberprod.probability.dist import Dist
+from fiberprod.probability.vector import Vector
+from fiberprod.text import brief, count, number, require
+
+if TYPE_CHECKING:
+    from fiberprod.decomposable.model import DecomposableModel
+
+MAX_TERMS = 10**6  # In the series for a p-value: enough for 10^10 degrees of freedom.
+
+
+@attrs.frozen(repr=False)
+class Fit:
+    """A model fitted to counts. A variable in no clique is uniform, and independent of the rest.
+
+    >>> from fiberprod.decomposable import DecomposableModel
+    >>> counts = fp.Vector([3, 1, 1, 3], on=fp.Grid({"x": "ab", "y": [0, 1]}))
+    >>> fit = Fit(DecomposableModel([["x"], ["y"]]), counts)
+    >>> fit.dist["a", 0], fit.expected["a", 0], fit.pearson, fit.df
+    (mpq(1,4), mpq(2,1), mpq(2,1), 1)
+    >>> print(fit)
+    model           DecomposableModel([('x',), ('y',)])
+    observations    8
+    parameters      2
+    log-likelihood  -11.0904
+    deviance        2.09299
+    df              1
+    p-value         0.147976
+    """
+
+    model: DecomposableModel
+    counts: Vector = attrs.field(converter=read_counts)
+
+    def __attrs_post_init__(self) -> None:
+        from fiberprod.decomposable.model import DecomposableModel
+
+        require(self.model, DecomposableModel, "The model")
+        cells(self.counts._grid, self.model.variables)  # This refuses an unknown variable.
+        if not self.counts.total:
+            raise ZeroMassError("There are no observations; a fit needs a positive count.")
+
+    @cached_property
+    def dist(self) -> Dist:
+        """The estimate, on the grid of the counts. It is zero where a clique's count is."""
+        return joint((clique for clique, _ in self._margins), self.counts._grid)
+
+    @property
+    def expected(self) -> Vector:
+        """The fitted counts."""
+        return scaled(self.dist, self.counts.total)
+
+    @property
+    def log_likelihood(self) -> float:
+        """Σ n log p at the estimate."""
+        return self._likelihood.log()
+
+    @cached_property
+    def likelihood_ratio(self) -> mpq:
+        """The saturated model's likelihood over this one's: exp(deviance / 2), exactly."""
+        check_whole(self.counts, "use `deviance`")
+        return mpq(self._ratio.exact("use `deviance`"))
+
+    @cached_property
+    def deviance(self) -> float:
+        """Twice the logarithm of `likelihood_ratio`, found without it."""
+        return 2 * self._ratio.log()
+
+    @cached_property
+    def pearson(self) -> mpq:
+        """Σ (n − m)² / m over the cells whose fitted count m is positive, exactly."""
+        rows, observed = occupied(self.counts._tree)
+        longest = (max(bits(n) for n, _ in multiplicities(table)) for table, _ in self._margins)
+        check_bits(2 * len(rows) * sum(longest))
+        fitted = self.expected._tree.cells(rows)
+        return mpq((observed * observed * fitted.inverse()).total() - self.counts.total)
+
+    @property
+    def df(self) -> int:
+        """The nominal degrees of freedom: cells − 1 − parameters."""
+        return self.counts.carrier.size - 1 - self.model.dimension(self.counts._grid)
+
+    @cached_property
+    def adjusted_df(self) -> int:
+        """`df`, counting only the positive cells of the estimate, its cliques and separators."""
+        parameters = sum(
+            _positive_cells(clique) - _positive_cells(separator)
+            for clique, separator in self._margins
+        )
+        return _positive_cells(self.dist) - 1 - parameters
+
+    @property
+    def p_value(self) -> float:
+        """The chance that a χ² variable on `df` degrees of freedom exceeds the deviance."""
+        return chi_squared_tail(self.deviance, self.df)
+
+    def to_frame(self, *args: Any, **options: Any) -> Any:
+        """The fitted counts as a dataframe: `expected.to_frame`, with the same arguments."""
+        return self.expected.to_frame(*args, **options)
+
+    def __repr__(self) -> str:
+        return f"Fit({self.model!r}, {self.counts!r})"
+
+    def __str__(self) -> str:
+        adjusted = f" ({count(self.adjusted_df)} without the empty cells)"
+        lines = {
+            "model": brief(self.model),
+            "observations": number(self.counts.total),
+            "parameters": count(self.model.dimension(self.counts._grid)),
+            "log-likelihood": f"{self.log_likelihood:.6g}",
+            "deviance": f"{self.deviance:.6g}",
+            "df": count(self.df) + adjusted * (self.adjusted_df != self.df),
+            "p-value": f"{self.p_value:.6g}",
+        }
+        return "\n".join(f"{name:16}{text}" for name, text in lines.items())
+
+    @cached_property
+    def _margins(self) -> list[tuple[Vector, Vector]]:
+        """The counts on each clique and on its separator."""
+        cliques = [self.counts.marginal(*clique) for clique in self.model.cliques]
+        return [(n, n.marginal(*s)) for n, s in zip(cliques, self.model.separators, strict=True)]
+
+    @cached_property
+    def _likelihood(self) -> Product:
+        return Product.of_all(
+            (self_powers(clique) for clique, _ in self._margins),
+            over=[self.model._uniform(self.counts), *(self_powers(s) for _, s in self._margins)],
+        )
+
+    @cached_property
+    def _ratio(self) -> Product:
+        total = Product.of_powers([(self.counts.total, self.counts.total)])
+        return self_powers(self.counts) / total / self._likelihood
+
+
+def _positive_cells(vector: Vector) -> int:
+    return int(vector._tree.support().total())
+
+
+def chi_squared_tail(statistic: float, df: int) -> float:
+    """Γ(a, x) / Γ(a) for a = df / 2 and x = statistic / 2.
+
+    It is a sum of the terms x^k e^−x / Γ(k + 1) over k = a − 1, a − 2, …, and those over
+    k = a, a + 1, … add up to the rest. Only the side away from the peak is summed, as MPFR's own
+    function takes time in proportion to x.
+
+    >>> round(chi_squared_tail(3.841458820694124, 1), 12)
+    0.05
+    """
+    if not df or not statistic or df > 100 + 100 * int(statistic):  # 1 to within 2^−53.
+        return 1.0
+    with gmpy2.context(precision=96 + max(df, int(statistic)).bit_length()):
+        a, x = gmpy2.mpfr(df) / 2, gmpy2.mpfr(statistic) / 2
+        is_upper = x >= a
+        k = a - 1 if is_upper else a
+        term, total = gmpy2.exp(k * gmpy2.log(x) - x - gmpy2.lgamma(k + 1)[0]), 0 * x
+        for terms in naturals():
+            if k < 0 or term <= total / 2**80:
+                break
+            if terms > MAX_TERMS:
+                raise TooLargeError(
+                    f"The p-value on {count(df)} degrees of freedom is past the limit of "
+                    f"{count(MAX_TERMS)} terms; compare the deviance with a normal law instead."
+                )
+            total += term
+            term, k = (term * k / x, k - 1) if is_upper else (term * x / (k + 1), k + 1)
+        return float(total + df % 2 * gmpy2.erfc(gmpy2.sqrt(x)) if is_upper else 1 - total)
