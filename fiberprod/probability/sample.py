@@ -42,6 +42,18 @@ class Sample(Sequence[Any]):
         """
         return Vector._of(self.carrier, Tree.grouped(self._rows, ones(len(self))))
 
+    def to_frame(self, backend: str = "pandas") -> Any:
+        """A "pandas", "polars" or "pyarrow" frame with a row for each draw.
+
+        >>> fp.Dist([1, 0], on=fp.Grid({"x": "ab"})).sample(2).to_frame()
+           x
+        0  a
+        1  a
+        """
+        from fiberprod.probability.frames import tidy
+
+        return tidy(self.carrier, self._rows, {}, backend)
+
     def __len__(self) -> int:
         return len(self._rows)
 

@@ -152,6 +152,20 @@ class Vector:
             raise TooLargeError(f"An array has at most {MAX_DIMENSIONS} axes; take a marginal.")
         return floats.reshape(self.carrier._rows.sizes)
 
+    def to_frame(self, backend: str = "pandas", *, floats: bool = False, zeros: bool = True) -> Any:
+        """A "pandas", "polars" or "pyarrow" frame with a row for each cell, or each nonzero one.
+
+        Entries are exact, as integers or as text, unless `floats` asks for the nearest floats.
+
+        >>> Vector(["1/4", 2], on=fp.Grid({"x": "ab"})).to_frame()
+           x value
+        0  a   1/4
+        1  b     2
+        """
+        from fiberprod.probability.frames import of_vector
+
+        return of_vector(self, backend, floats, zeros)
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Vector):
             return NotImplemented

@@ -1,0 +1,1 @@
+"""Values as files and as pictures."""

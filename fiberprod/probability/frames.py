@@ -1,0 +1,98 @@
+"""Cells and their entries as a tidy dataframe: one row for each cell, one column for each axis."""
+
+from collections.abc import Mapping
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from importlib.util import find_spec
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from gmpy2 import mpq
+
+from fiberprod.engine.contraction import occupied
+from fiberprod.engine.rows import Rows, check_listing
+from fiberprod.errors import InputTypeError, InputValueError
+from fiberprod.probability.vector import Vector
+from fiberprod.scalars.arrays import Scalars
+from fiberprod.scalars.integers import WORD, objects
+from fiberprod.sets.finset import FinSet
+from fiberprod.sets.grid import Grid
+from fiberprod.text import brief, listing, require
+
+BACKENDS = ("pandas", "polars", "pyarrow")
+_PORTABLE = {str, bytes, bool, int, float, Decimal, date, datetime, time, timedelta}
+
+
+def of_vector(vector: Vector, backend: str, floats: bool, zeros: bool) -> Any:
+    require(zeros, bool, "`zeros`")
+    rows, entries = (vector.carrier._rows, vector._entries()) if zeros else occupied(vector._tree)
+    return tidy(vector.carrier, rows, {"value": entries}, backend, floats)
+
+
+def tidy(
+    carrier: FinSet, rows: Rows, values: Mapping[str, Scalars], backend: str, floats: bool = False
+) -> Any:
+    """A frame with the labels of `rows`, and then a column for each array of `values`.
+
+    Exact columns hold integers if all their entries fit, and otherwise text such as "3/4". A name
+    that a variable has taken gets a trailing underscore.
+    """
+    if not (isinstance(backend, str) and backend in BACKENDS):
+        raise InputValueError(f"The backend must be one of {BACKENDS}, not {brief(backend)}.")
+    if find_spec(backend) is None:
+        raise InputValueError(f"{backend} is not installed; install it, or name another backend.")
+    require(floats, bool, "`floats`")
+    check_listing(len(rows), carrier._width)
+    axes = zip(_headings(carrier), carrier._axes, rows.flat_columns(), strict=True)
+    columns = {name: _levels(name, axis, backend)[codes] for name, axis, codes in axes}
+    for name, entries in values.items():
+        while name in columns:
+            name += "_"
+        columns[name] = _entries(name, entries, backend, floats)
+    if not columns:
+        raise InputValueError("A frame needs a column; keep at least one variable.")
+    parts = [
+        nw.maybe_reset_index(column).alias(name).to_frame() for name, column in columns.items()
+    ]
+    return nw.concat(parts, how="horizontal").to_native()
+
+
+def _headings(carrier: FinSet) -> tuple[str, ...]:
+    if isinstance(carrier, Grid):
+        return carrier.variables
+    width = carrier._width
+    return ("label",) if width == 1 else tuple(f"label_{n + 1}" for n in range(width))
+
+
+def _levels(name: str, axis: FinSet, backend: Any) -> Any:
+    """A column with each level once. Text is categorical, so order and unseen levels survive."""
+    levels = list(axis)
+    present = [level for level in levels if level is not None]
+    kinds = set(map(type, present))
+    if kinds == {str} and backend != "pyarrow":
+        return nw.new_series(name, levels, nw.Enum(present), backend=backend)
+    is_portable = len(kinds) <= 1 and kinds <= _PORTABLE and (kinds != {int} or _fit(present))
+    if is_portable and (backend != "pandas" or None not in axis):  # It would make floats of ints.
+        return nw.new_series(name, levels, backend=backend)
+    if backend == "pandas":
+        import pandas as pd  # type: ignore[import-untyped]
+
+        return nw.from_native(pd.Series(objects(levels), dtype=object), series_only=True)
+    raise InputTypeError(
+        f"A {backend} column cannot hold the levels of {brief(name)}: "
+        f'{listing(map(brief, levels))}; use the backend "pandas", or relabel them.'
+    )
+
+
+def _entries(name: str, entries: Scalars, backend: Any, floats: bool) -> Any:
+    if floats:
+        return nw.new_series(name, entries.floats().ravel(), backend=backend)
+    exact = list(entries)
+    if all(isinstance(x, mpq) and x.denominator == 1 for x in exact) and _fit(exact):
+        return nw.new_series(name, np.fromiter(map(int, exact), np.int64), backend=backend)
+    return nw.new_series(name, list(map(str, exact)), backend=backend)
+
+
+def _fit(whole: list[Any]) -> bool:
+    return min(whole, default=0) >= -WORD and bool(max(whole, default=0) < WORD)

@@ -1,0 +1,94 @@
+"""Vectors and samples as dataframes, and back again through `tally`."""
+
+import datetime as dt
+
+import pandas as pd
+import pytest
+from gmpy2 import mpq
+
+import fiberprod as fp
+from fiberprod.probability import frames
+
+GRID = fp.Grid({"x": ["lo", "hi", None], "n": [2**53 + 1, None], "day": [dt.date(2020, 1, 1)]})
+backends = pytest.mark.parametrize("backend", frames.BACKENDS)
+
+
+@backends
+@pytest.mark.parametrize("entry", [2**63 - 1, 2**63, mpq(1, 3), mpq(1, 10**5000)], ids=range(4))
+def test_a_vector_survives_a_round_trip(backend, entry):
+    vector = fp.Vector([entry, 0, 1, 2, 0, 5], on=GRID)
+    frame = vector.to_frame(backend)
+    assert len(frame) == 6
+    assert fp.tally(frame, GRID.variables, "value", missing="keep") == vector
+
+
+@backends
+def test_a_sample_survives_a_round_trip(backend):
+    sample = fp.Dist.uniform(GRID).sample(50, seed=1)
+    assert fp.tally(sample.to_frame(backend), GRID.variables, missing="keep") == sample.counts()
+    assert len(sample[:0].to_frame(backend)) == 0
+
+
+@pytest.mark.parametrize("backend", ["pandas", "polars"])
+def test_text_keeps_its_order_and_unseen_levels(backend):
+    vector = fp.Vector([0, 2, 0], on=fp.Grid({"x": ["lo", "mid", "hi"]}))
+    frame = vector.to_frame(backend, zeros=False)
+    assert len(frame) == 1
+    assert list(fp.tally(frame, ["x"], "value").items()) == list(vector.items())
+
+
+def test_floats_only_on_request():
+    f = fp.Dist({"a": "1/3", "b": "2/3"})
+    assert f.to_frame().to_dict("list") == {"label": ["a", "b"], "value": ["1/3", "2/3"]}
+    assert f.to_frame(floats=True)["value"].tolist() == [1 / 3, 2 / 3]
+    assert fp.Vector({"a": 3}).to_frame()["value"].dtype == "int64"
+
+
+def test_a_pullback_has_a_column_for_each_side():
+    p, q = fp.Surjection({"a": 1, "b": 2}), fp.Surjection({0: 2, 1: 1})
+    frame = fp.Dist.uniform(fp.Pullback(p, q)).to_frame()
+    assert frame.to_dict("list") == {"label_1": ["a", "b"], "label_2": [1, 0], "value": ["1/2"] * 2}
+
+
+def test_a_variable_named_value_is_not_overwritten():
+    frame = fp.Vector([7], on=fp.Grid({"value": [1]})).to_frame()
+    assert frame.to_dict("list") == {"value": [1], "value_": [7]}
+
+
+@backends
+def test_odd_variable_names(backend):
+    vector = fp.Vector([7], on=fp.Grid({"*": "a", "^a$": [1], "": [True]}))
+    assert fp.tally(vector.to_frame(backend), vector.carrier.variables, "value") == vector
+
+
+def test_nonzero_cells_of_a_huge_grid():
+    vector = fp.Vector({(1,) * 80: 3}, on=fp.Grid({f"v{n}": [0, 1] for n in range(80)}))
+    assert vector.to_frame(zeros=False).to_numpy().tolist() == [[1] * 80 + [3]]
+    with pytest.raises(fp.TooLargeError):
+        vector.to_frame()
+
+
+def test_symbolic_entries_are_text():
+    (t,) = fp.parameters("t")
+    assert fp.Vector({"a": t}).to_frame()["value"].tolist() == ["t"]
+
+
+@pytest.mark.parametrize("labels", [[1, "1"], [1, 2.5], [(0, 1)], [2**70], [pd.Interval(0, 1)]])
+def test_labels_are_never_coerced(labels):
+    vector = fp.Vector(dict.fromkeys(labels, 1))
+    assert repr(vector.to_frame()["label"].tolist()) == repr(labels)
+    with pytest.raises(fp.InputTypeError, match="pandas"):
+        vector.to_frame("polars")
+
+
+def test_refusals(monkeypatch):
+    vector = fp.Vector({"a": 1})
+    with pytest.raises(fp.InputValueError, match="one of"):
+        vector.to_frame("duckdb")
+    with pytest.raises(fp.InputTypeError, match="floats"):
+        vector.to_frame(floats="no")
+    with pytest.raises(fp.InputValueError, match="needs a column"):
+        fp.Dist([1], on=fp.Grid({})).sample(2).to_frame()
+    monkeypatch.setattr(frames, "find_spec", lambda name: None)
+    with pytest.raises(fp.InputValueError, match="pandas is not installed"):
+        vector.to_frame()
