@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fiberprod as fp
+from fiberprod.scalars import arrays
 from fiberprod.scalars.arrays import array, concatenate
 from fiberprod.scalars.gate import MAX_EXPONENT, rational
 from fiberprod.scalars.integers import Integers
@@ -115,6 +116,17 @@ def test_matrix_products_are_exact_on_both_sides_of_each_bound(size, bits):
     matrix = Integers.of(np.array(rows, object))
     expected = [[sum(map(int.__mul__, a, b)) for b in zip(*rows, strict=True)] for a in rows]
     assert (matrix @ matrix).values.tolist() == expected
+
+
+@pytest.mark.parametrize("spare", [0, 2**22])
+def test_products_of_matrices_with_unrelated_denominators(spare, monkeypatch):
+    monkeypatch.setattr(arrays, "_SPARE_BITS", spare)
+    values = [mpq(n % 5 - 1, gmpy2.next_prime(2**40 + 99 * n)) for n in range(12)]
+    wide, tall = (array(values).rearranged(lambda x, n=n: x.reshape(n, -1)) for n in (3, 4))
+    sums = [
+        sum(values[4 * i + k] * values[3 * k + j] for k in range(4)) for i, j in np.ndindex(3, 3)
+    ]
+    assert list(wide @ tall) == list(wide.boxed() @ tall) == list(wide @ tall.boxed()) == sums
 
 
 @pytest.mark.parametrize("value", [-(2**63), 2**63 - 1])

@@ -150,7 +150,7 @@ def _contract(
     cells = len(lefts) * len(rights)
     if 0 < cells + (len(lefts) + len(rights)) * size <= min(3 * meetings, MAX_CELLS):
         weights = _matrix(left.weights, row, len(lefts), left_keys, size) @ _matrix(
-            scaled.settled(), right_keys, size, col, len(rights)
+            scaled, right_keys, size, col, len(rights)
         )
         weights = weights.rearranged(np.ravel)
         row, col = np.divmod(np.arange(cells), len(rights))

@@ -192,10 +192,20 @@ class Packed(Scalars):
         return Packed(top, bottom, self.unit * other.unit)
 
     def __matmul__(self, other: Scalars) -> Scalars:
+        if not isinstance(other, Packed):
+            return self.boxed() @ other
         left, right = self.settled(), other.settled()
-        if isinstance(right, Packed) and not left.bottom and not right.bottom:
+        if not left.bottom and not right.bottom:
             return Packed(left.top @ right.top, None, left.unit * right.unit)
-        return self.boxed() @ other
+        (first, by_row), (second, by_column) = left._cleared(1), right._cleared(0)
+        return Packed(first @ second, by_row * by_column, left.unit * right.unit)
+
+    def _cleared(self, axis: int) -> tuple[Integers, Integers]:
+        """A matrix as integers over one denominator for each line along an axis."""
+        bottoms = np.broadcast_to((self.bottom or _UNIT).values, self.top.values.shape)
+        lines = (bottoms if axis else bottoms.T).tolist()
+        common = np.expand_dims(objects([gmpy2.lcm(*set(line)) for line in lines]), axis)
+        return self.top * Integers.of(common // bottoms), Integers.of(common)
 
     def rearranged(self, move: Callable[[Array], Array]) -> Scalars:
         top, bottom = self.top, self.bottom
@@ -229,6 +239,8 @@ class Packed(Scalars):
     def settled(self) -> Packed:
         if self.bottom is None:
             return self
+        if len(self) > 64 and ((bottoms := self.bottom.values) == bottoms.take([0])).all():
+            return Packed(self.top, None, self.unit / bottoms.item(0))
         return Packed(*self.top.cancel(self.bottom), self.unit).over_one_denominator()
 
     def over_one_denominator(self) -> Packed:

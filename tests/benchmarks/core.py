@@ -96,7 +96,8 @@ def all_items():
 
     def with_dit():
         ab = dit.Distribution(list(np.ndindex(first.shape)), (first / first.sum()).ravel())
-        outcomes = [(c,) for c in range(len(second))]
+        # Its conditionals need outcomes of two or more parts, so each gets a constant one.
+        outcomes = [(c, 0) for c in range(len(second))]
         rows = [dit.Distribution(outcomes, row / row.sum()) for row in second]
         return dit.joint_from_factors(ab, [rows[b] for _, b in ab.outcomes], strict=False)
 
@@ -108,7 +109,10 @@ def all_items():
             with_lea,
             lambda pmf: {(*ab, c): mpq(*x.as_integer_ratio()) for (ab, c), x in pmf.items()},
         ),
-        "dit (floats)": (with_dit, lambda d: dict(zip(d.outcomes, d.pmf.tolist(), strict=True))),
+        "dit (floats)": (
+            with_dit,
+            lambda d: {x[:3]: p for x, p in zip(d.outcomes, d.pmf, strict=True)},
+        ),
     }
 
 
@@ -158,13 +162,23 @@ def middle():
     first, second = counts = consistent_counts(200)
 
     def theirs():
+        sums = defaultdict(int)
+        for (a, _, c), value in glued_by_hand(*counts).items():
+            sums[a, c] += value
+        return sums
+
+    def in_one_loop():
         rows, sums = by_hand.rows_given_first(by_hand.table(second)), defaultdict(int)
         for (a, b), x in by_hand.table(first).items():
             for c, y in rows[b]:
                 sums[a, c] += x * y
         return sums
 
-    return {"fiberprod": lambda: dict(glued(*counts).marginal("a", "c").items()), "dict": theirs}
+    return {
+        "fiberprod": lambda: dict(glued(*counts).marginal("a", "c").items()),
+        "dict": theirs,
+        "dict, never storing the joint": in_one_loop,
+    }
 
 
 @benchmark("12 cells, all read; operands and combination prebuilt", icepool=3, Fraction=0.5)

@@ -57,7 +57,7 @@ def measure(work, repeat_for=1.0):
     best = perf_counter() - start
     megabytes = max(_kilobytes("VmHWM") - before, 0) / 1024
     runs = 1
-    while perf_counter() - start < (repeat_for if runs > 2 else 3 * repeat_for):
+    while runs < 2 or perf_counter() - start < repeat_for + best:  # The first run may import.
         begun = perf_counter()
         work()
         best, runs = min(best, perf_counter() - begun), runs + 1
