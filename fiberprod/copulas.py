@@ -13,10 +13,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 from numbers import Integral
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import attrs
 import numpy as np
+from toolz import keymap
 
 from fiberprod.combinations.glue import glue
 from fiberprod.engine.rows import check_listing
@@ -44,6 +46,7 @@ Margin: TypeAlias = int | Sequence[Any] | Vector
 """A distribution on 1..n, or its masses in order, or n for the uniform one."""
 
 _AXES = "row", "column"
+_TABULATED = 250_000  # Up to this many cells, the first C(i, j) computes them all.
 
 
 @attrs.frozen(init=False, repr=False)
@@ -82,8 +85,8 @@ class Copula:
         """
         cells = _matrix(rows)
         n, m = _shape(cells)
-        for axis, sums in zip(_AXES, ([1] * n, [ONE * n / m] * m), strict=True):
-            target = Vector(sums, on=_ranks(len(sums)))
+        for axis, size in zip(_AXES, (n, m), strict=True):
+            target = Vector([ONE * n / size] * size, on=_ranks(size))
             _check_sums(cells, axis, target, "correct it to make the matrix bistochastic")
         return Copula._of(cells.normalize())
 
@@ -164,7 +167,10 @@ class Copula:
         cell, (n, m) = (natural(i, "The row"), natural(j, "The column")), self.shape
         if cell[0] > n or cell[1] > m:
             raise UnknownLabelError(f"C{brief(cell)} is undefined; take i ≤ {n} and j ≤ {m}.")
-        return self._cumulative[cell]
+        if n * m <= _TABULATED:
+            return self._cumulative[cell]
+        below = (set(range(1, end + 1)) for end in cell)
+        return self.density.prob(dict(zip(_AXES, below, strict=True)))
 
     def __rshift__(self, other: Copula) -> Copula:
         """The product copula, whose bistochastic matrix is the product of the two."""
@@ -177,7 +183,7 @@ class Copula:
         try:
             joint = glue(_named(self.density, "row", "k"), _named(other.density, "k", "column"))
         except InconsistentError as error:
-            gaps = {k: masses for (k,), masses in error.differences.items()}  # type: ignore[misc]
+            gaps = keymap(itemgetter(0), error.differences)
             shown = (f"{k} has {number(a)} against {number(b)}" for k, (a, b) in gaps.items())
             raise InconsistentError(
                 f"The first copula's column margin is not the second's row margin: "
@@ -343,5 +349,5 @@ def _monotone(nu: Dist, mu: Dist, step: int) -> Copula:
     ends = np.unique(np.concatenate(tops))
     rows, columns = (top.searchsorted(ends) for top in tops)
     cells = zip(rows + 1, np.arange(1, mu.carrier.size + 1)[::step][columns], strict=True)
-    masses = dict(zip(cells, np.diff(ends, prepend=ZERO), strict=True))
+    masses = dict(zip(cells, np.diff(ends, prepend=0), strict=True))
     return Copula._of(Dist(masses, on=_grid(nu.carrier.size, mu.carrier.size)))

@@ -124,6 +124,12 @@ def test_entries_may_be_rational_functions():
     assert (C >> C)(1, 1) == (s**2 + t**2) / (2 * (s + t) ** 2)
 
 
+def test_a_value_of_a_large_copula_lists_no_cells():
+    assert Copula.independence(10**4)(50, 20) == mpq(1, 10**5)
+    C = Copula.countermonotone(1000)
+    assert (C(700, 400), C(0, 5)) == (mpq(1, 10), 0)
+
+
 def test_reprs():
     for C in Copula.comonotone(2, 3), Copula.independence(["1/3", "2/3"], 1):
         assert eval(repr(C)) == C

@@ -1,0 +1,103 @@
+"""The product of copulas (section 5.1), with any margins (Remark 18).
+
+Most laws are about an operation shaped like `>>`: `then(C, D)` is a copula.
+"""
+
+from collections.abc import Iterator
+from itertools import product
+from operator import rshift
+
+from fiberprod.copulas import Copula
+from fiberprod.laws.scope import Scope
+from fiberprod.laws.sides import Sides, at_most
+from fiberprod.laws.source import Source
+from fiberprod.laws.statement import Operation, law
+from fiberprod.probability.dist import Dist
+from fiberprod.sets.finset import FinSet
+from fiberprod.sets.grid import Grid
+
+_FEW = Scope(cases=40)
+
+
+def _ranks(some: Source) -> FinSet:
+    return FinSet(range(1, some.finset().size + 1))
+
+
+def _copula(some: Source, rows: Dist | None = None) -> Copula:
+    """A copula with the given margin on its rows, or with any."""
+    rows = some.dist(_ranks(some)) if rows is None else rows
+    grid = Grid({"row": rows.carrier, "column": _ranks(some)})
+    density = some.refinement(rows, grid.coordinate("row"))
+    return Copula(density, (rows, density.aggregate(grid.coordinate("column"))))
+
+
+def _bistochastic(some: Source, ranks: FinSet) -> Copula:
+    """A mixture of a rotation and a reflection, which need not commute with another such."""
+    n, t, turn = ranks.size, some.weight(), some.element(ranks)
+    return Copula.from_bistochastic(
+        [
+            [t * int(j == i % n + 1) + (1 - t) * int((i + j - turn) % n == 0) for j in ranks]
+            for i in ranks
+        ]
+    )
+
+
+@law(about=rshift, scope=_FEW)
+def associativity(some: Source, then: Operation) -> Sides:
+    """(C >> D) >> E is C >> (D >> E)."""
+    C = _copula(some)
+    D = _copula(some, C.margins[1])
+    E = _copula(some, D.margins[1])
+    return then(then(C, D), E).density, then(C, then(D, E)).density
+
+
+@law(about=rshift, scope=_FEW, provable=False)
+def identity(some: Source, then: Operation) -> Iterator[Sides]:
+    """The comonotone copula of a margin is the identity on either side."""
+    C = _copula(some)
+    rows, columns = map(Copula.comonotone, C.margins)
+    yield then(rows, C).density, C.density
+    yield then(C, columns).density, C.density
+
+
+@law(about=rshift, scope=_FEW)
+def absorption(some: Source, then: Operation) -> Iterator[Sides]:
+    """A product with an independence copula, on either side, is an independence copula."""
+    C, other = _copula(some), some.dist(_ranks(some))
+    rows, columns = C.margins
+    independent = Copula.independence
+    yield then(C, independent(columns, other)).density, independent(rows, other).density
+    yield then(independent(other, rows), C).density, independent(other, columns).density
+
+
+@law(about=rshift, scope=_FEW)
+def matrix_product(some: Source, then: Operation) -> Sides:
+    """The bistochastic matrix of C >> D is the product of those of C and D."""
+    ranks = _ranks(some)
+    C, D = _bistochastic(some, ranks), _bistochastic(some, ranks)
+    A, B, AB = (copula.to_bistochastic() for copula in (C, D, then(C, D)))
+    cells = list(product(range(ranks.size), repeat=2))
+    return (
+        {(i, j): AB[i][j] for i, j in cells},
+        {(i, j): sum(A[i][k] * B[k][j] for k in range(ranks.size)) for i, j in cells},
+    )
+
+
+@law(about=rshift, scope=_FEW)
+def transposition(some: Source, then: Operation) -> Sides:
+    """Transposing reverses a product."""
+    C = _copula(some)
+    D = _copula(some, C.margins[1])
+    return then(C, D).transpose().density, then(D.transpose(), C.transpose()).density
+
+
+@law(scope=_FEW, provable=False)
+def extremes(some: Source) -> Iterator[Sides]:
+    """A copula lies between the countermonotone and the comonotone copula of its margins."""
+    C = _copula(some)
+    low, middle, high = (
+        list(map(list, copula.to_cumulative()))
+        for copula in (Copula.countermonotone(*C.margins), C, Copula.comonotone(*C.margins))
+    )
+    yield at_most(low, middle)
+    yield at_most(middle, high)
