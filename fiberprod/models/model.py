@@ -6,11 +6,10 @@ point on the boundary gets rule Z and never the limit of a cancelled formula.
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, reduce
 from operator import and_
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import attrs
 
@@ -19,6 +18,7 @@ from fiberprod.errors import InconsistentError, InputTypeError, ZeroMassError
 from fiberprod.models import reciprocals
 from fiberprod.models.combining import Formulas, Meeting
 from fiberprod.models.entries import evaluated, mapped, nonempty, spelled, validated
+from fiberprod.models.recipes import Recipe, Step, follow, packed, unpacked
 from fiberprod.models.space import Space
 from fiberprod.probability import display
 from fiberprod.probability.dist import Dist
@@ -31,12 +31,7 @@ from fiberprod.sets.maps import Bijection, Map
 from fiberprod.sets.pullback import product
 from fiberprod.text import brief, listing, number, require
 
-T = TypeVar("T")
 Where: TypeAlias = Constraint | Space | Iterable[Constraint | Space]
-Step: TypeAlias = Formulas | Map | Space | Combination
-"""Entries; or an aggregate, a restriction or a combination, whose third operand is its margin."""
-Recipe: TypeAlias = list[tuple[Step, tuple[int, ...]]]
-"""Steps, each with the positions of the earlier ones that give its operands."""
 
 
 @attrs.frozen(init=False, eq=False, repr=False)
@@ -130,7 +125,7 @@ class Model(Family):
                 return (Combination(step.pullback, *h) if h else step)(f, g)
             return operands[0].aggregate(step) if isinstance(step, Map) else operands[0]
 
-        return _follow(self._recipe(), value)
+        return follow(self._recipe(), value)
 
     def aggregate(self, p: Map) -> Model:
         """The sum over each fiber of p (Algorithm 38).
@@ -187,7 +182,7 @@ class Model(Family):
                 step = step._replace(space=own(step.space))
             return built(own(step) if isinstance(step, Space) else step, operands)
 
-        return _follow(self._recipe(), change)
+        return follow(self._recipe(), change)
 
     def is_invariant(
         self, b: Bijection | Action, via: Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -214,7 +209,7 @@ class Model(Family):
         return hash((self.carrier, self.space))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _follow, (self._recipe(), built)
+        return _unpickled, (packed(self._recipe()),)
 
     def __repr__(self) -> str:
         text = display.constructor("Model", self.carrier, self._formulas._tree)
@@ -344,14 +339,8 @@ def built(step: Step, operands: Sequence[Model]) -> Model:
     return Model._of(Formulas(summed, divisors, space), step, operands)
 
 
-def _follow(recipe: Recipe, apply: Callable[[Step, list[T]], T]) -> T:
-    """The result of the last step. Others are dropped after their last use."""
-    uses = Counter(place for _, places in recipe for place in places)
-    results: dict[int, T] = {}
-    for n, (step, places) in enumerate(recipe):
-        results[n] = apply(step, [results[place] for place in places])
-        uses.subtract(places)
-        for place in set(places):
-            if not uses[place]:
-                del results[place]
-    return results[len(recipe) - 1]
+def _unpickled(recipe: list[tuple[Any, tuple[int, ...]]]) -> Model:
+    def apply(step: Any, operands: list[Model]) -> Model:
+        return built(unpacked(step, [x.carrier for x in operands]), operands)
+
+    return follow(recipe, apply)

@@ -58,8 +58,11 @@ def typical(divisors: Divisors, space: Space) -> dict[str, RationalFunction]:
     values: dict[str, RationalFunction] = {}
     for name, margin in divisors.items():
         m = margin.substitute(values)
-        with suppress(UndecidedError):  # 1/m is right wherever m is not zero, even if nowhere.
-            m *= int(not space.implies(vanishes(margin)))
+        # 1/m is right wherever m is not zero, even if that turns out to be nowhere.
+        with suppress(UndecidedError), question():
+            is_zero, point = vanishes(margin), space._witness
+            if point is None or (is_zero.holds(point) and space.implies(is_zero)):
+                m *= 0
         values[name] = 1 / m if m else m
     return values
 
@@ -106,17 +109,19 @@ def parting(
 def image_dimension(masses: list[RationalFunction], divisors: Divisors, space: Space) -> int:
     """The greatest dimension of the image, over the patterns of margins that vanish."""
     divisors = needed(masses, divisors)
-    best, todo, seen = -1, [space], set()
+    best, todo, seen = -1, [space], set[Space]()
     while todo and best < len(masses) - 1:
-        part = todo.pop()
+        if (part := todo.pop()).is_empty:
+            continue
+        if divisors and (branches := part._branches()):
+            todo += branches
+            continue
         values = typical(divisors, part)
         zeros = [vanishes(divisors[name]) for name, value in values.items() if value]
-        pattern = frozenset(name for name, value in values.items() if not value)
-        if pattern in seen:
-            continue
-        seen.add(pattern)
         inside = part if part._is_flat else Space([part, *(~zero for zero in zeros)])
         best = max(best, inside.image_dimension([f.substitute(values) for f in masses]))
         if not part._is_flat:
-            todo += [face for zero in zeros if (face := part & zero).dimension > best]
+            faces = [face for zero in zeros if (face := part & zero) not in seen]
+            seen.update(faces)
+            todo += [face for face in faces if face.dimension > best]
     return best

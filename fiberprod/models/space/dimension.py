@@ -125,36 +125,40 @@ def uncertified(finding: str) -> UndecidedError:
 
 def generic_rank(functions: Sequence[RationalFunction]) -> int:
     """The rank of the Jacobian over the field of rational functions."""
-    functions = list(dict.fromkeys(f for f in functions if f.powers))
+    constants: defaultdict[frozenset[Any], Any] = defaultdict(int)
+    for f in functions:
+        constants[frozenset(f.powers.items())] += f.constant
     factors = dict.fromkeys(p for f in functions for p in f.powers)
-    high = min(len(functions), len({name for p in factors for name in p.names}))
+    # The functions are monomials in their factors, so the image lies in a toric variety.
+    exponents = _echelon([{p: mpq(e) for p, e in f.powers.items()} for f in functions])
+    high = min(len(exponents), len({name for p in factors for name in p.names}))
     low = 0
     if all(p.residue for p in factors):  # A rank at one point, modulo a prime, is a lower bound.
         low = _log_rank(
-            functions, lambda p, x: nmod(residue(p.gradient[x].items()), PRIME) / p.residue
+            exponents, lambda p, x: nmod(residue(p.gradient[x].items()), PRIME) / p.residue
         )
+    # A sum that is constant on the image but not on that variety takes a dimension away.
+    may_cut = low == len(exponents) - 1 and any(c for powers, c in constants.items() if powers)
     try:
-        if low == high or (
-            low == len(functions) - 1 and not RationalFunction.sum(functions).powers
-        ):
+        if low == high or (may_cut and not RationalFunction.sum(functions).powers):
             return low
         return _log_rank(
-            functions, lambda p, x: RationalFunction.from_terms(p.gradient[x]) / function(p)
+            exponents, lambda p, x: RationalFunction.from_terms(p.gradient[x]) / function(p)
         )
     except TooLargeError as error:
         raise uncertified(f"is at least {low}") from error
 
 
 def _log_rank(
-    functions: Sequence[RationalFunction], slope: Callable[[Polynomial, str], Any]
+    exponents: Sequence[Mapping[Polynomial, mpq]], slope: Callable[[Polynomial, str], Any]
 ) -> int:
     """The rank of the rows d log f, which are sums of the sparse rows d log p of the factors."""
-    factors = dict.fromkeys(p for f in functions for p in f.powers)
+    factors = dict.fromkeys(p for powers in exponents for p in powers)
     slopes = {p: {name: slope(p, name) for name in p.names} for p in factors}
     rows = []
-    for exponents in _echelon([{p: mpq(e) for p, e in f.powers.items()} for f in functions]):
+    for powers in exponents:
         row: defaultdict[str, Any] = defaultdict(int)
-        for p, e in exponents.items():
+        for p, e in powers.items():
             for name, value in slopes[p].items():
                 row[name] += value * int(e.numerator) / int(e.denominator)
         rows.append(row)

@@ -118,15 +118,27 @@ class Space:
 
     @cached_property
     def _is_flat(self) -> bool:
-        """Whether it is evidently an open part of a polyhedron, once equations are solved.
+        """Whether, once equations are solved, it evidently has a dense part open in a polyhedron.
 
         A polynomial then vanishes on all of it, or on a nowhere dense part.
         """
-        return self._system is not None and all(
-            isinstance(c, Comparison)
-            and (c.relation in ("<", ">", "!=") or sum(p.degree for p in c.left.powers) == 1)
-            for c in self._system.conditions
-        )
+        if self._system is None or (point := self._witness) is None:
+            return False
+
+        def is_harmless(c: Constraint) -> bool:
+            if isinstance(c, Comparison):
+                return c.relation in ("<", ">", "!=") or sum(p.degree for p in c.left.powers) == 1
+            nonzero = (x for x in parts_of(c, "|") if isinstance(x, Comparison))
+            return any(x.relation == "!=" and x.holds(point) for x in nonzero)
+
+        return all(map(is_harmless, self._system.conditions))
+
+    def _branches(self) -> list["Space"]:
+        """One space for each factor of the first equation that has several, if there is one."""
+        for c in self._system.conditions if self._system else ():
+            if isinstance(c, Comparison) and c.relation == "==" and len(c.left.powers) > 1:
+                return [self & equal(function(p), 0) for p in c.left.powers]
+        return []
 
     def _is_independent_of(self, other: "Space") -> bool:
         """Whether what `other` adds concerns only new parameters, so that no point is lost."""

@@ -123,6 +123,16 @@ class RationalFunction(Arithmetic):
             constant, cancel(powers) if self.powers and other.powers else powers
         )
 
+    def __mul__(self, other: Any) -> Any:
+        # Listing the cells of a combination spends its time here.
+        is_plain = type(other) is RationalFunction and self._irreducible and other._irreducible
+        if not (is_plain and (constant := self.constant * other.constant)):
+            return Arithmetic.__mul__(self, other)
+        powers = self.powers | other.powers
+        if len(powers) < len(self.powers) + len(other.powers):
+            powers = merge(self.powers, other.powers)
+        return RationalFunction(constant, powers, True)
+
     def __bool__(self) -> bool:
         return bool(self.constant)
 
