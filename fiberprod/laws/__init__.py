@@ -13,6 +13,7 @@ True
 """
 
 from fiberprod.laws.catalogue import suites
+from fiberprod.laws.catalogue.directed import structured_closure
 from fiberprod.laws.catalogue.markov import (
     associativity,
     commutativity,
@@ -27,6 +28,7 @@ from fiberprod.laws.scope import Coverage, Scope
 from fiberprod.laws.sides import Sides, at_most
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Law, Operation, law
+from fiberprod.laws.tables import Table, table
 from fiberprod.laws.verdict import Verdict, Witness
 
 __all__ = [
@@ -36,6 +38,7 @@ __all__ = [
     "Scope",
     "Sides",
     "Source",
+    "Table",
     "Verdict",
     "Witness",
     "associativity",
@@ -48,6 +51,8 @@ __all__ = [
     "margins",
     "remarginalization",
     "replay",
+    "structured_closure",
     "suites",
+    "table",
     "unit",
 ]

@@ -44,6 +44,10 @@ class Choices(ABC):
     def number(self) -> Scalar:
         """A number of any sign."""
 
+    def counts(self, n: int) -> Sequence[Scalar]:
+        """n counts, not all zero. Indeterminates stand for them up to scale."""
+        return self.simplex(n, False)
+
     def grow(self, labels: int) -> None:  # noqa: B027
         """Notes labels that earlier choices have made necessary."""
 
@@ -57,6 +61,10 @@ def _normalized(weights: Sequence[Scalar]) -> list[Scalar]:
     return [weight / total for weight in weights]
 
 
+def _nonzero(weights: list[int]) -> list[int]:
+    return weights if any(weights) else [1, *weights[1:]]
+
+
 class Drawn(Choices):
     """Choices that Hypothesis makes, and shrinks."""
 
@@ -67,8 +75,10 @@ class Drawn(Choices):
         return self._draw(_indices(options)) if options > 1 else 0
 
     def simplex(self, n: int, positive: bool) -> Sequence[Scalar]:
-        weights = [self._weight() or int(positive) for _ in range(n)] if n > 1 else [1]
-        return _normalized(weights if any(weights) else [1, *weights[1:]])
+        return _normalized(_nonzero([self._weight() or int(positive) for _ in range(n)]))
+
+    def counts(self, n: int) -> Sequence[Scalar]:
+        return _nonzero([self.pick(7) for _ in range(n)])
 
     def number(self) -> Scalar:
         return mpq(self._weight() * (-1) ** self.pick(2), 1 + self.pick(3))
@@ -126,6 +136,11 @@ class Listed(Walk):
     def simplex(self, n: int, positive: bool) -> Sequence[Scalar]:
         points = _points(n, max(self._denominator, (n + 1) * positive), int(positive))
         return points[self.pick(len(points))]
+
+    def counts(self, n: int) -> Sequence[Scalar]:
+        point = self.simplex(n, False)
+        total = math.lcm(*(mass.denominator for mass in point))
+        return [mass * total for mass in point]
 
     def number(self) -> Scalar:
         return mpq((1, 0, -1)[self.pick(3)])

@@ -56,6 +56,10 @@ class Scope:
     cases: int = attrs.field(default=300, validator=_positive)
 
 
+# The default of most laws in the catalogue: for a cospan, all of size 3.
+MODEST = Scope(cases=70)
+
+
 @attrs.frozen
 class Coverage:
     """What a check went through. Every figure is counted from the cases that held.

@@ -99,17 +99,18 @@ class Source:
             known = max(classes, default=-1) + 1
             classes.append(self._choices.pick(min(known + 1, self._scope.metacategories)))
         names = self._base_labels(max(classes) + 1)
-        return Surjection(dict(zip(of, (names[k] for k in classes), strict=True)))
+        images = dict(zip(of, classes, strict=True))
+        return Surjection.from_function(of, lambda x: names[images[x]])
 
     @_recorded("uvw")
     def map(self, dom: FinSet, cod: FinSet) -> Map:
         """Any map between the two sets."""
-        return Map({x: self._among(cod) for x in dom}, cod=cod)
+        return Map.from_function(dom, lambda _: self._among(cod), cod)
 
     @_recorded("uvw")
     def lift(self, u: Map, through: Map) -> Map:
         """A map v with `v >> through == u`, where `through` is onto."""
-        return Map({x: self._among(through.fiber(k)) for x, k in u.items()}, cod=through.dom)
+        return Map.from_function(u.dom, lambda x: self._among(through.fiber(u(x))), through.dom)
 
     def cospan(self, legs: int = 2) -> tuple[Surjection, ...]:
         """Surjections p, q, ... from new sets onto the same metacategories."""
@@ -123,6 +124,12 @@ class Source:
             r = self.quotient(maps[-1].dom)
             maps += r, self.surjection(r.cod)
         return tuple(maps)
+
+    @_recorded("ab")
+    def permutation(self, of: FinSet) -> Bijection:
+        """A bijection from a set to itself."""
+        rest = list(of)
+        return Bijection.from_function(of, lambda _: rest.pop(self._choices.pick(len(rest))), of)
 
     def symmetry(self, *maps: Map) -> tuple[Bijection, ...]:
         """For maps onto one M, a permutation of each domain; all induce the same one of M.
@@ -169,6 +176,13 @@ class Source:
         """A vector with entries as in `number`."""
         return Vector([self._choices.number() for _ in on], on=on)
 
+    @_recorded("n")
+    def counts(self, on: FinSet) -> Vector:
+        """Small natural numbers, not all zero. Proof gives their proportions."""
+        counts = self._choices.counts(on.size)
+        self._has_zero |= not all(counts)
+        return Vector(counts, on=on)
+
     @_recorded("fgh")
     def dist(self, on: FinSet, positive: bool = False) -> Dist:
         """A distribution, which may have zeros unless it is to be `positive`."""
@@ -187,8 +201,12 @@ class Source:
 
     @_recorded("kl")
     def kernel(self, dom: FinSet, cod: FinSet) -> Kernel:
-        """A kernel between two sets of `finset`, or any other listed sets."""
-        return Kernel({x: self._dist(cod, False) for x in dom})
+        """A kernel between the two sets."""
+        rows = Kernel({x: self._dist(cod, False) for x in dom})
+        # Rows alone would forget that the domain is a grid or a pullback.
+        if type(dom) is not FinSet:
+            return Kernel.from_map(Map.from_function(dom, lambda x: x)) >> rows
+        return rows
 
     def operands(self, p: Map, *more: Map, positive: bool = False) -> tuple[Dist, ...]:
         """A distribution for each leg of a cospan: consistent, unless the inputs are "any"."""
@@ -250,7 +268,7 @@ class Source:
     @_recorded("ab")
     def _swaps(self, on: FinSet, pairs: Iterable[tuple[Label, Label]]) -> Bijection:
         moved = {x: y for pair in pairs for x, y in (pair, pair[::-1])}
-        return Bijection({x: moved.get(x, x) for x in on}, cod=on)
+        return Bijection.from_function(on, lambda x: moved.get(x, x), on)
 
     def _simplex(self, n: int, positive: bool) -> Sequence[Scalar]:
         masses = self._choices.simplex(n, positive) if n > 1 else [mpq(1)]

@@ -1,0 +1,74 @@
+"""Kernels form a Markov category with conditionals."""
+
+from collections.abc import Iterator
+
+from fiberprod.laws.scope import MODEST
+from fiberprod.laws.sides import Sides
+from fiberprod.laws.source import Source
+from fiberprod.laws.statement import law
+from fiberprod.probability.dist import Dist
+from fiberprod.probability.kernel import Kernel
+from fiberprod.sets.isomorphisms import associator, braiding
+from fiberprod.sets.maps import Map
+from fiberprod.sets.pullback import product
+
+
+@law(scope=MODEST)
+def kernel_identity(some: Source) -> Iterator[Sides]:
+    """An identity changes nothing, before a kernel or after it."""
+    k = some.kernel(some.finset(), some.finset())
+    yield Kernel.identity(k.dom) >> k, k
+    yield k >> Kernel.identity(k.cod), k
+
+
+@law(scope=MODEST)
+def kernel_associativity(some: Source) -> Sides:
+    """(j >> k) >> l is j >> (k >> l)."""
+    j = some.kernel(some.finset(), some.finset())
+    k = some.kernel(j.cod, some.finset())
+    l = some.kernel(k.cod, some.finset())
+    return (j >> k) >> l, j >> (k >> l)
+
+
+@law(scope=MODEST)
+def tensor_interchange(some: Source) -> Iterator[Sides]:
+    """Kernels side by side may act in either order."""
+    k, l = (some.kernel(some.finset(), some.finset()) for _ in range(2))
+    yield (k @ Kernel.identity(l.dom)) >> (Kernel.identity(k.cod) @ l), k @ l
+    yield (Kernel.identity(k.dom) @ l) >> (k @ Kernel.identity(l.cod)), k @ l
+
+
+@law(scope=MODEST)
+def copying_is_a_comonoid(some: Source) -> Iterator[Sides]:
+    """Copying is associative and commutative, and discarding a copy undoes it."""
+    on = some.finset()
+    same, copy, end = Kernel.identity(on), Kernel.copy(on), Map.terminal(on)
+    rebracket = Kernel.from_map(associator(end, end, end, end))
+    yield copy >> (copy @ same) >> rebracket, copy >> (same @ copy)
+    yield copy >> Kernel.from_map(braiding(end, end)), copy
+    yield copy >> (same @ Kernel.discard(on)) >> Kernel.from_map(product(on, end.cod).fst), same
+
+
+@law(scope=MODEST)
+def discarding_is_natural(some: Source) -> Sides:
+    """Discarding a kernel's result is discarding its input."""
+    k = some.kernel(some.finset(), some.finset())
+    return k >> Kernel.discard(k.cod), Kernel.discard(k.dom)
+
+
+@law(scope=MODEST)
+def maps_are_deterministic(some: Source) -> Sides:
+    """The kernel of a map commutes with copying."""
+    k = Kernel.from_map(some.map(some.finset(), some.finset()))
+    return k >> Kernel.copy(k.cod), Kernel.copy(k.dom) >> (k @ k)
+
+
+@law(scope=MODEST)
+def disintegration(some: Source) -> Iterator[Sides]:
+    """f is its aggregate bound to its conditional, each row of which lies in its own fiber."""
+    p = some.surjection()
+    (f,) = some.operands(p)
+    given = f.conditional(p)
+    yield f.aggregate(p).bind(given), f
+    for k in given.dom:
+        yield given(k).aggregate(p), Dist.point(k, on=p.cod)

@@ -1,0 +1,157 @@
+"""f ⋆ g is the conditional product of finite probability: f and g, independent given M."""
+
+from collections.abc import Iterator
+
+from gmpy2 import mpq
+
+from fiberprod.combinations.combination import markov
+from fiberprod.laws.scope import MODEST, Scope
+from fiberprod.laws.sides import Sides
+from fiberprod.laws.source import Source
+from fiberprod.laws.statement import Operation, law
+from fiberprod.probability.dist import Dist
+from fiberprod.probability.kernel import Kernel
+from fiberprod.probability.vector import Vector
+from fiberprod.scalars.field import Scalar
+from fiberprod.sets.finset import FinSet
+from fiberprod.sets.maps import Bijection, Map
+from fiberprod.sets.pullback import Pullback, product
+
+
+@law(about=markov, scope=MODEST)
+def conditional_product(some: Source, star: Operation) -> Sides:
+    """f ⋆ g, extended by zeros, is Σ m_k f(· | k) ⊗ g(· | k)."""
+    p, q = some.cospan()
+    f, g = some.operands(p, q)
+    first, second, square = f.conditional(p), g.conditional(q), Pullback(p, q)
+    return (
+        star(p, q)(f, g).aggregate(product(p.dom, q.dom).lift(square.fst, square.snd)),
+        f.aggregate(p).bind(Kernel.copy(first.dom) >> (first @ second)),
+    )
+
+
+@law(about=markov, scope=MODEST)
+def naturality(some: Source, star: Operation) -> Sides:
+    """Renaming and reordering I, J and M carries f ⋆ g along."""
+    p, q = some.cospan()
+    f, g = some.operands(p, q)
+    a, b, c = map(_renaming, (p.dom, q.dom, p.cod))
+    r, s = a.inverse >> p >> c, b.inverse >> q >> c
+    return (
+        star(p, q)(f, g).aggregate(Pullback(p, q).map(a, b, into=Pullback(r, s))),
+        star(r, s)(f.aggregate(a), g.aggregate(b)),
+    )
+
+
+@law(about=markov, scope=Scope(cases=140))
+def aggregation(some: Source, star: Operation) -> Sides:
+    """Aggregating f ⋆ g within the fibers of I is combining the aggregate of f."""
+    p, q = some.cospan()
+    a = some.surjection(onto=p.dom)
+    f, g = some.operands(a >> p, q)
+    coarsen = Pullback(a >> p, q).map(a, Map.identity(q.dom), into=Pullback(p, q))
+    return star(a >> p, q)(f, g).aggregate(coarsen), star(p, q)(f.aggregate(a), g)
+
+
+@law(about=markov, scope=MODEST)
+def idempotence(some: Source, star: Operation) -> Sides:
+    """Over the identity, f ⋆ f is f on the diagonal."""
+    f = some.dist(some.finset())
+    same = Map.identity(f.carrier)
+    return star(same, same)(f, f), f.aggregate(Pullback(same, same).lift(same, same))
+
+
+@law(about=markov, scope=Scope(cases=140))
+def absorption(some: Source, star: Operation) -> Sides:
+    """For an aggregate f′ of f within fibers, f ⋆ (f′ ⋆ g) is f ⋆ g."""
+    p, q = some.cospan()
+    a = some.surjection(onto=p.dom)
+    f, g = some.operands(a >> p, q)
+    inner = Pullback(p, q)
+    outer = Pullback(a, inner.fst)
+    forget = Pullback(a >> p, q).lift(outer.fst, outer.snd >> inner.snd)
+    nested = star(a, inner.fst)(f, star(p, q)(f.aggregate(a), g))
+    return nested.aggregate(forget), star(a >> p, q)(f, g)
+
+
+@law(about=markov, scope=Scope(cases=40))
+def interchange(some: Source, star: Operation) -> Sides:
+    """(f × f′) ⋆ (g × g′) over M × M′ is (f ⋆ g) × (f′ ⋆ g′)."""
+    (p, q), (r, s) = some.cospan(), some.cospan()
+    (f, g), (h, k) = some.operands(p, q), some.operands(r, s)
+    bases, firsts, seconds = product(p.cod, r.cod), product(p.dom, r.dom), product(q.dom, s.dom)
+    big = Pullback(firsts.map(p, r, into=bases), seconds.map(q, s, into=bases))
+    one, other = Pullback(p, q), Pullback(r, s)
+    shuffle = product(one, other).lift(
+        big.map(firsts.fst, seconds.fst, into=one), big.map(firsts.snd, seconds.snd, into=other)
+    )
+    return (
+        star(big.p, big.q)(f @ h, g @ k).aggregate(shuffle),
+        Dist(star(p, q)(f, g)) @ Dist(star(r, s)(h, k)),
+    )
+
+
+@law(about=markov, scope=Scope(cases=100))
+def reweighting(some: Source, star: Operation) -> Sides:
+    """⋆ commutes with reweighting by a function of k, and so with conditioning on M."""
+    p, q = some.cospan()
+    f, g = some.operands(p, q)
+    weights = some.dist(p.cod)
+    some.assume(f.aggregate(p).expect(weights.__getitem__))
+
+    def tilted(v: Vector, leg: Map) -> Dist:
+        return Vector({x: m * weights[leg(x)] for x, m in v.items()}, on=v.carrier).normalize()
+
+    return star(p, q)(tilted(f, p), tilted(g, q)), tilted(star(p, q)(f, g), Pullback(p, q).base)
+
+
+@law(about=markov, scope=Scope(cases=200))
+def affinity(some: Source, star: Operation) -> Sides:
+    """f ⋆ g is affine in f, as long as the margin is fixed."""
+    p, q = some.cospan()
+    f, h, g = some.operands(p, p, q)
+    t = some.weight(positive=True)
+
+    def mix(a: Vector, b: Vector) -> Dist:
+        return Dist({x: t * m + (1 - t) * b[x] for x, m in a.items()}, on=a.carrier)
+
+    return star(p, q)(mix(f, h), g), mix(star(p, q)(f, g), star(p, q)(h, g))
+
+
+@law(about=markov, scope=MODEST, provable=False)
+def coarser_base(some: Source, star: Operation) -> Sides:
+    """Combining over a coarser M′ and conditioning gives f ⋆ g just if m / m′ is constant."""
+    p, q = some.cospan()
+    r, m = some.quotient(p.cod), some.dist(p.cod, positive=True)
+    f, g = some.refinement(m, p), some.refinement(m, q)
+    fine = Pullback(p, q)
+    inside = Pullback(p >> r, q >> r).lift(fine.fst, fine.snd)
+    conditioned = Dist(star(p >> r, q >> r)(f, g)).given(set(fine))
+    ratios = {mass / m.aggregate(r)[r(k)] for k, mass in m.items()}
+    return conditioned == star(p, q)(f, g).aggregate(inside), len(ratios) == 1
+
+
+@law(about=markov, scope=Scope(cases=100))
+def moments(some: Source, star: Operation) -> Iterator[Sides]:
+    """E[a b] is Σ m_k E[a | k] E[b | k], so the covariance is that of the conditional means.
+
+    The functions are powers of a number, which as it varies span all functions.
+    """
+    p, q = some.cospan()
+    f, g = some.operands(p, q)
+    c, d = some.number(), some.number()
+    a, b = _powers(c, p.dom).__getitem__, _powers(d, q.dom).__getitem__
+    joint, first, second = Dist(star(p, q)(f, g)), f.conditional(p), g.conditional(q)
+    m = Dist(dict(f.aggregate(p).nonzero()))
+    sides = (lambda x: a(x[0])), (lambda x: b(x[1]))
+    means = (lambda k: first(k).expect(a)), (lambda k: second(k).expect(b))
+    yield joint.expect(*sides), m.expect(*means)
+    yield joint.covariance(*sides), m.covariance(*means)
+
+
+def _renaming(on: FinSet) -> Bijection:
+    return Bijection({x: n for n, x in enumerate(on)}, cod=FinSet(range(on.size)[::-1]))
+
+
+def _powers(base: Scalar, on: FinSet) -> Vector:
+    return Vector([base**n if n else mpq(1) for n in range(on.size)], on=on)
