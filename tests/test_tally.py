@@ -242,6 +242,8 @@ DATA = pd.DataFrame(
     {
         "x": ["a", "b"],
         "mixed": [1, "1"],
+        "padded": ["a", "a "],
+        "accents": ["\u00fc", "u\u0308"],
         "negative": [1, -9],
         "infinite": [1, np.inf],
         "flag": [True, False],
@@ -264,6 +266,8 @@ DATA = pd.DataFrame(
         ({"variables": ["x", "x"]}, fp.InputValueError, "twice"),
         ({"variables": ["X"]}, fp.UnknownLabelError, "no column 'X'; choose from 'x'"),
         ({"variables": ["mixed"]}, fp.InputTypeError, "int, str"),
+        ({"variables": ["padded"]}, fp.InputValueError, "only in spaces"),
+        ({"variables": ["accents"]}, fp.InputValueError, "Unicode form"),
         ({"levels": {"z": [1]}}, fp.UnknownLabelError, "no column 'z'"),
         ({"levels": {"x": ["a"]}}, fp.UnknownLabelError, "holds 'b'"),
         ({"levels": {"x": "ab"}}, fp.InputTypeError, "as a list"),

@@ -177,8 +177,8 @@ def _unmatched(
             continue
         strata = sorted(shares.nonzero(), key=lambda item: -item[1])
         lines.append(
-            f"{percent(shares.total)} of the {role} is in {count(len(strata))} such strata of "
-            f"{brief(tuple(shared))}: {listing(f'{brief(k)} {percent(x)}' for k, x in strata)}"
+            f"{percent(shares.total)} of the {role} is in such strata of {brief(tuple(shared))}, "
+            f"{count(len(strata))} in all: {listing(f'{brief(k)} {percent(x)}' for k, x in strata)}"
         )
         if lone := listing(
             f"{name}={brief(level[0])} {percent(shares.marginal(name)[level])}"

@@ -7,6 +7,7 @@ and count · weight is added up here, exactly.
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, Literal
+from unicodedata import normalize
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -186,13 +187,26 @@ def _axis(
 def _sorted(name: str, values: list[Label]) -> list[Label]:
     present = dict.fromkeys(value for value in values if value is not None)
     try:
-        return sorted(present)
+        ordered = sorted(present)
     except TypeError:
         kinds = listing(sorted({type(value).__name__ for value in present}))
         raise InputTypeError(
             f"The values of {brief(name)} have no order, being of type {kinds}; give the column "
             "one type, or list its values in `levels`."
         ) from None
+    _refuse_lookalikes(name, ordered)
+    return ordered
+
+
+def _refuse_lookalikes(name: str, values: list[Label]) -> None:
+    """Two spellings of one text would split its count in silence."""
+    firsts: dict[str, str] = {}
+    for text in (value for value in values if isinstance(value, str)):
+        if (twin := firsts.setdefault(normalize("NFC", text.strip()), text)) != text:
+            raise InputValueError(
+                f"The column {brief(name)} holds {brief(twin)} and {brief(text)}, which differ "
+                "only in spaces or Unicode form; spell them alike, or list both in `levels`."
+            )
 
 
 def _weights(name: str, distinct: Column, codes: Array) -> Scalars:
