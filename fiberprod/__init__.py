@@ -55,6 +55,7 @@ _LAZY = {
 
 if TYPE_CHECKING:
     from fiberprod.combinations.bounds import frechet_bounds
+    from fiberprod.interop.saving import load, save
     from fiberprod.models.model import Model
     from fiberprod.models.space import Space, simplex, time_limit
     from fiberprod.models.variants import lower_markov, super_markov, upper_markov
@@ -112,10 +113,12 @@ __all__ = [
     "frechet_bounds",
     "glue",
     "left_markov",
+    "load",
     "lower_markov",
     "markov",
     "parameters",
     "right_markov",
+    "save",
     "simplex",
     "structured_markov",
     "super_markov",

@@ -261,14 +261,19 @@ class Tree:
 
     @cached_property
     def factors(self) -> list[tuple[Axes, Rows, Scalars]]:
-        """Tables on axes whose plain product is the vector: each scale goes into one node."""
+        """Tables on axes whose plain product is the vector: each scale goes into one node.
+
+        They go by their axes, so that the order in which the links were made does not show.
+        """
         axis_of = {variable: axis for axis, variable in enumerate(self.axes)}
+        ranks = [([axis_of[x] for x in node.variables], n) for n, node in enumerate(self.nodes)]
         factors = []
-        for node, (variables, rows, weights, ports) in enumerate(self.nodes):
+        for axes, node in sorted(ranks):
+            _, rows, weights, ports = self.nodes[node]
             for other, port in ports.items():
-                if other < node:
+                if ranks[other] < ranks[node]:
                     weights = weights * port.scale.take(port.keys)
-            factors.append((tuple([axis_of[variable] for variable in variables]), rows, weights))
+            factors.append((tuple(axes), rows, weights))
         return factors
 
     def cell(self, codes: Sequence[int]) -> Scalar:

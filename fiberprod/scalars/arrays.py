@@ -162,7 +162,7 @@ class Packed(Scalars):
 
     def __iter__(self) -> Iterator[Scalar]:
         if self.reduced is not None:
-            return iter(self.reduced.tolist())
+            return iter(self.reduced)
         above, below = self.unit.numerator, self.unit.denominator
         tops = self.top.times(above).values.ravel().tolist()
         if self.bottom is None:

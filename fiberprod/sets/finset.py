@@ -8,7 +8,7 @@ on each axis, and a set iterates in the lexicographic order of those codes.
 from __future__ import annotations
 
 import sys
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, KeysView, Sequence
 from functools import cached_property
 from typing import NoReturn
 
@@ -26,7 +26,6 @@ from fiberprod.text import brief, count, listing
 
 SHOWN = 30  # A value with no more cells than this is shown whole.
 _HASHED_WHOLE = 4096
-_DISTINCT = range, type({}.keys())
 
 
 @attrs.frozen(init=False, eq=False, repr=False)
@@ -43,7 +42,7 @@ class FinSet:
 
     def __init__(self, labels: Iterable[Label]) -> None:
         object.__setattr__(self, "_listed", clean(labels))
-        if not isinstance(labels, _DISTINCT) and len(self._positions) < self.size:
+        if not isinstance(labels, range | KeysView) and len(self._positions) < self.size:
             refuse_repeat(self._listed)
 
     @property
@@ -116,6 +115,10 @@ class FinSet:
     def _indicator(self) -> Tree:
         """A fresh tree that is 1 on every element."""
         return Tree.table(self._rows, ones(self.size))
+
+    def _part(self, axis: int) -> tuple[FinSet, int]:
+        """The listed set or grid that an axis belongs to, and the first axis of that set."""
+        return self, 0
 
     def _reach(self, axes: Axes) -> Rows:
         """The distinct rows that the elements have on some axes."""

@@ -195,7 +195,25 @@ class Pullback(FinSet):  # type: ignore[override]
     def _indicator(self) -> Tree:
         return self._counted.copy()
 
+    def _part(self, axis: int) -> tuple[FinSet, int]:
+        part: FinSet = self
+        start = 0
+        while isinstance(part, Pullback):
+            middle = start + part.p.dom._width
+            part, start = (part.p.dom, start) if axis < middle else (part.q.dom, middle)
+        return part, start
+
+    def _within_one_part(self, axes: Axes) -> Rows | None:
+        """`_reach`, if the axes belong to one part. The legs are onto, so all of it is reached."""
+        if not axes:
+            return None
+        part, start = self._part(axes[0])
+        own = tuple([axis - start for axis in axes])
+        return part._reach(own) if own[-1] < part._width else None
+
     def _reach(self, axes: Axes) -> Rows:
+        if (rows := self._within_one_part(axes)) is not None:
+            return rows
         if len(axes) == self._width:
             return self._rows
         if self.size <= _SMALL:
@@ -203,7 +221,7 @@ class Pullback(FinSet):  # type: ignore[override]
         return occupied(self._counted, axes)[0]
 
     def _image(self, rule: Rule) -> Rows:
-        if self.size <= _SMALL:
+        if self._within_one_part(rule.axes) is not None or self.size <= _SMALL:
             return FinSet._image(self, rule)
         return occupied(push(self._counted, rule, onto=False))[0]
 
@@ -248,8 +266,10 @@ class Pullback(FinSet):  # type: ignore[override]
         return rows
 
     def _label(self, codes: Sequence[int]) -> Label:
-        label: object = self._fold(lambda part, at: part._label(codes[at]), lambda _, i, j: (i, j))
-        return label
+        def pair(_: Pullback, i: Label, j: Label) -> Label:
+            return i, j
+
+        return self._fold(lambda part, axes: part._label(codes[axes]), pair)
 
     def _labels(self, rows: Rows) -> Iterable[Label]:
         def pair(

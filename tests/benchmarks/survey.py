@@ -4,12 +4,15 @@ Operands are prebuilt on both sides, except where building is the operation. Val
 hash and total, so those are timed on a fresh wrapper of the same entries.
 """
 
+import json
 import math
 import pickle
 import random
+import tempfile
 from bisect import bisect_right
 from collections import Counter
 from itertools import accumulate
+from pathlib import Path
 from types import SimpleNamespace
 
 from gmpy2 import mpq
@@ -94,6 +97,20 @@ def sampled(f, n):
     return [labels[bisect_right(ends, random.randrange(common))] for _ in range(n)]
 
 
+def through_a_file(f):
+    with tempfile.NamedTemporaryFile() as file:
+        fp.save(f, file.name)
+        return fp.load(file.name)
+
+
+def through_json(f):
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_text(json.dumps([list(f), list(map(str, f.values()))]))
+        labels, values = json.loads(Path(file.name).read_text())
+    labels = map(tuple, labels) if isinstance(labels[0], list) else labels
+    return dict(zip(labels, map(mpq, values), strict=True))
+
+
 OPERATIONS = {
     "`Dist(mapping)`": (lambda v, d: fp.Dist(d.f), lambda d: validated(d.f)),
     "`Surjection(mapping)`": (
@@ -121,6 +138,7 @@ OPERATIONS = {
         lambda v, d: pickle.loads(pickle.dumps(v.f)),
         lambda d: pickle.loads(pickle.dumps(d.f)),
     ),
+    "`save` and `load`": (lambda v, d: through_a_file(v.f), lambda d: through_json(d.f)),
     "`to_numpy`": (lambda v, d: v.f.to_numpy(), lambda d: by_hand.floats(d.f)),
     "`prob(set)`": (lambda v, d: v.f.prob(d.event), lambda d: sum(d.f[x] for x in d.event)),
     "`prob(predicate)`": (

@@ -1,0 +1,158 @@
+"""The record of each of the library's types: its fields, and how to rebuild it from them.
+
+The names here are those of the file format, so they must never change. Nothing outside this table
+is ever called on behalf of a file.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fiberprod import copulas, decomposable, fusion, staged
+from fiberprod.combinations.combination import Combination
+from fiberprod.engine.contraction import occupied
+from fiberprod.interop import coded
+from fiberprod.interop.plain import Raw
+from fiberprod.models.combining import Formulas
+from fiberprod.models.estimation import HornPair
+from fiberprod.models.model import Model, built
+from fiberprod.models.space import Space
+from fiberprod.models.variants import Variant
+from fiberprod.probability.dist import Dist
+from fiberprod.probability.kernel import Kernel
+from fiberprod.probability.sample import Sample
+from fiberprod.probability.vector import Vector
+from fiberprod.scalars.arrays import ones
+from fiberprod.scalars.symbolic import Algebraic, Constraint, RationalFunction
+from fiberprod.sets.actions import Action
+from fiberprod.sets.finset import FinSet
+from fiberprod.sets.grid import Grid
+from fiberprod.sets.maps import Bijection, Map, Surjection
+from fiberprod.sets.pullback import Pullback
+from fiberprod.text import require
+
+Fields = dict[str, Any]
+
+
+class Record(NamedTuple):
+    kind: type
+    fields: Callable[[Any], Fields]
+    build: Callable[..., Any]
+
+
+def _constructed(kind: type, *names: str) -> Record:
+    """A type whose constructor takes some of its attributes, and checks them."""
+
+    def build(**fields: Any) -> Any:
+        coded.ensure(fields.keys() == set(names), f"the fields are {', '.join(names)}")
+        return kind(*(fields[name] for name in names))
+
+    return Record(kind, lambda value: {name: getattr(value, name) for name in names}, build)
+
+
+def _symbolic(kind: Any) -> Record:
+    return Record(kind, lambda value: {"data": Raw(value.to_data())}, kind.from_data)
+
+
+def _map(kind: type[Map]) -> Record:
+    def build(dom: FinSet, cod: FinSet, parts: coded.Fields) -> Map:
+        rule = coded.read_rule(parts, dom, cod)
+        # A projection may be onto a set that is far too large to check by listing.
+        is_projection = rule.selection is not None and cod._width > 1
+        return kind._of(dom, cod, rule) if is_projection else kind(Map._of(dom, cod, rule))
+
+    return Record(
+        kind, lambda p: {"dom": p.dom, "cod": p.cod, "parts": coded.write_rule(p._rule)}, build
+    )
+
+
+def _vector(kind: type[Vector]) -> Record:
+    def build(carrier: FinSet, tables: coded.Fields, links: coded.Fields) -> Vector:
+        return kind(Vector._of(carrier, coded.read_tree(tables, links, carrier)))
+
+    return Record(kind, lambda v: {"carrier": v.carrier, **coded.write_tree(v._tree)}, build)
+
+
+def _grid(variables: tuple[str, ...], levels: tuple[FinSet, ...]) -> Grid:
+    return Grid(dict(zip(FinSet(variables), levels, strict=True)))
+
+
+def _kernel(matrix: Vector) -> Kernel:
+    pairs: Any = matrix.carrier
+    dom, cod = pairs.p.dom, pairs.q.dom
+    rows, weights = occupied(matrix._nonnegative_tree())
+    sources = dom._rows.find(rows.select(range(dom._width)).flattened())
+    sources = np.broadcast_to(sources, len(rows))
+    coded.ensure(not weights.sum_by(sources, dom.size).differs(ones(1)).any(), "rows add up to 1")
+    return Kernel._of(dom, cod, sources, rows.select(range(dom._width, pairs._width)), weights)
+
+
+def _sample(carrier: FinSet, size: int, columns: coded.Fields) -> Sample:
+    return Sample(carrier, coded.read_rows(columns, list(carrier._axes), size).flattened())
+
+
+def _dropped(first: Vector, second: Vector, totals: Vector | None) -> fusion.Dropped:
+    for shares in first, second, first if totals is None else totals:
+        require(shares, Vector, "What was dropped")
+    return fusion.Dropped(first, second, totals)
+
+
+def _model_fields(model: Model) -> Fields:
+    step = model._step
+    if isinstance(step, Formulas):
+        return {"step": step.vector, "operands": (step.space,)}
+    return {"step": step, "operands": model._operands}
+
+
+def _model(step: Any, operands: tuple[Any, ...]) -> Model:
+    """What was proved when the model was built is not proved again: that could time out."""
+    if isinstance(step, Vector):
+        (space,) = operands
+        require(space, Space, "The space")
+        return built(Formulas(step, {}, space), [])
+    counts = (
+        (2, 3) if isinstance(step, Combination) else (1,) if isinstance(step, Map | Space) else ()
+    )
+    coded.ensure(len(operands) in counts, "the step suits its operands")
+    for operand in operands:
+        require(operand, Model, "An operand")
+    return built(step, operands)
+
+
+RECORDS = {
+    "FinSet": Record(FinSet, lambda s: {"labels": tuple(s)}, FinSet),
+    "Grid": Record(Grid, lambda grid: {"variables": grid.variables, "levels": grid._axes}, _grid),
+    "Pullback": _constructed(Pullback, "p", "q"),
+    "Map": _map(Map),
+    "Surjection": _map(Surjection),
+    "Bijection": _map(Bijection),
+    "Action": _constructed(Action, "generators"),
+    "Vector": _vector(Vector),
+    "Dist": _vector(Dist),
+    "Kernel": Record(Kernel, lambda k: {"matrix": k._matrix}, _kernel),
+    "Sample": Record(
+        Sample,
+        lambda s: {"carrier": s.carrier, "size": len(s), "columns": coded.write_rows(s._rows)},
+        _sample,
+    ),
+    "Combination": _constructed(Combination, "pullback", "margin"),
+    "RationalFunction": _symbolic(RationalFunction),
+    "Algebraic": _symbolic(Algebraic),
+    "Constraint": _symbolic(Constraint),
+    "Space": _symbolic(Space),
+    "Model": Record(Model, _model_fields, _model),
+    "Variant": _constructed(Variant, "pullback", "kind", "restricted"),
+    "HornPair": _constructed(HornPair, "pullback"),
+    "Copula": _constructed(copulas.Copula, "density", "margins"),
+    "StagedTree": _constructed(staged.StagedTree, "paths", "cells"),
+    "TreeFit": _constructed(staged.TreeFit, "tree", "counts"),
+    "TreeCombination": _constructed(staged.TreeCombination, "pullback"),
+    "DecomposableModel": _constructed(decomposable.DecomposableModel, "cliques"),
+    "Fit": _constructed(decomposable.Fit, "model", "counts"),
+    "DirichletPrior": _constructed(decomposable.DirichletPrior, "model", "grid", "weights"),
+    "Ranking": _constructed(decomposable.Ranking, "counts", "alpha"),
+    "Fusion": _constructed(fusion.Fusion, "first", "second", "dropped", "recoded"),
+    "Dropped": Record(fusion.Dropped, fusion.Dropped._asdict, _dropped),
+    "Summary": _constructed(fusion.Summary, "estimate", "low", "high"),
+}

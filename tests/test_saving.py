@@ -1,0 +1,224 @@
+"""The JSON format: round trips, the files of every released version, and damage."""
+
+import datetime as dt
+import json
+import random
+from decimal import Decimal
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+import pytest
+from gmpy2 import mpq, mpz
+from hypothesis import given
+
+import fiberprod as fp
+from fiberprod import copulas, decomposable, fusion, models, staged
+from fiberprod.interop import plain, records, saving
+from tests import oracle
+from tests.test_random_trees import glued, nested
+
+SAVED = Path(__file__).parent / "saved"
+P, Q = fp.Surjection({"a": 1, "b": 2, "c": 2}), fp.Surjection({"x": 2, "y": 1})
+ROME = ZoneInfo("Europe/Rome")
+LABELS = [
+    *("é\n\ud800", None, False, 2**53 + 1, 2.5, float("inf"), 3j, Decimal("1.50"), b"\xff", mpz(7)),
+    *(mpq(1, 3), (1, ("a", ())), frozenset(["u", "v"]), dt.date(2020, 1, 2), dt.time(3, 4)),
+    *(
+        dt.datetime(2020, 10, 25, 2, 30, fold=1, tzinfo=ROME),
+        dt.datetime(2020, 1, 1, tzinfo=dt.UTC),
+    ),
+    *(dt.timedelta(-1, 2, 3), np.datetime64(1, "ns"), np.timedelta64(5, "ns")),
+    *(pd.Interval(0, 5, "left"), pd.Period("2020Q1"), pd.Timedelta(9)),
+    *(pd.Timestamp("2021-03-04", tz=ROME), pd.Timestamp("2021-05-06"), fp.Dist({"a": 1})),
+]
+
+
+def sets_and_vectors():
+    grid = fp.Grid({"x": "ab", "y": [0, 1]})
+    xy = fp.Vector([1, 2, 3, 4], on=grid).normalize()
+    yz = fp.Vector([1, 0, 2, 5], on=fp.Grid({"y": [1, 0], "z": "uv"})).normalize()
+    star = fp.right_markov(P, Q)
+    return {
+        "labels": fp.FinSet(LABELS),
+        "maps": [P, fp.Map(P, cod=fp.FinSet([3, 2, 1])), fp.braiding(P, Q), grid.project("y")],
+        "action": fp.Action([{"a": "a", "b": "c", "c": "b"}]),
+        "sparse": fp.Vector({("b", 0): "-1/3"}, on=grid),
+        "glued": fp.glue(xy, yz, margin="first"),
+        "combined": star(fp.Dist.uniform(P.dom), fp.Dist.uniform(Q.dom)),
+        "combinations": (star, fp.structured_markov(P, Q, fp.Dist.uniform(P.cod))),
+        "kernel": xy.conditional(grid.project("x")),
+        "sample": fp.Dist.point(("b", 0), on=grid).sample(3),
+    }
+
+
+def symbolic():
+    (t,) = fp.parameters("t")
+    f, same = fp.Model({"a": 1 - 2 * t, "b": t, "c": t}), fp.Map.identity(fp.FinSet([0, 1]))
+    lower = fp.lower_markov(same, same, restricted=True)
+    golden = lower(fp.Model({0: t**2, 1: 1 - t**2}), fp.Model({0: 1 - t, 1: t}))
+    left = fp.left_markov(P, Q)
+    return {
+        "scalars": [t / (1 + t), (t >= 0) | fp.equal(t, -1), f.space],
+        "boundary": left(f, fp.Dist.uniform(Q.dom)).aggregate(left.pullback.fst),
+        "golden": golden,
+        "irrational": golden.at(*golden.space.points()),
+        "operations": [lower, models.horn_pair(left.pullback)],
+    }
+
+
+def families():
+    counts = fp.Vector(range(1, 9), on=fp.Grid({"x": "ab", "y": [0, 1], "z": "uv"}))
+    tree = staged.StagedTree.from_stages(counts.carrier, [[("a", 0), ("b", 0)]], prefix="θ")
+    model = decomposable.DecomposableModel([["x", "y"], ["y", "z"]])
+    fused = fusion.fuse(counts.marginal("x", "y"), counts.marginal("y", "z"))
+    return {
+        "copula": copulas.Copula.from_bistochastic([["1/3", "2/3"], ["2/3", "1/3"]]),
+        "staged": [tree.fit(counts), staged.combine(tree.cut(1), tree.cut(1))],
+        "decomposable": [model.fit(counts), model.reference_prior(counts.carrier)],
+        "ranking": decomposable.search(counts),
+        "fusion": [fused, fused.summary()],
+    }
+
+
+SAMPLES = sets_and_vectors, symbolic, families
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return tmp_path_factory.mktemp("saving") / "value.json"
+
+
+def again(value, path):
+    fp.save(value, path)
+    return fp.load(path)
+
+
+def rewrite(path, document):
+    """Writes a changed document with the checksum that suits it."""
+    body = {name: document[name] for name in ("objects", "value")}
+    path.write_text(json.dumps(document | {"sha256": saving._digest(body)}))
+
+
+@pytest.mark.parametrize("build", SAMPLES)
+def test_values_come_back_now_and_from_version_1(build, path):
+    for loaded in again(build(), path), fp.load(SAVED / "1" / f"{build.__name__}.json"):
+        for name, value in build().items():
+            assert loaded[name] == value
+            assert type(loaded[name]) is type(value)
+
+
+def test_the_files_of_version_1_hold_every_type():
+    documents = [json.loads(file.read_text()) for file in (SAVED / "1").iterdir()]
+    assert {r["type"] for d in documents for r in d["objects"]} == set(records.RECORDS)
+
+
+def test_labels_keep_their_types_and_order():
+    loaded = fp.load(SAVED / "1" / "sets_and_vectors.json")["labels"]
+    assert list(map(type, loaded)) == list(map(type, LABELS))
+    assert [str(x) for x in loaded if type(x) is not frozenset] == [
+        str(x) for x in LABELS if type(x) is not frozenset
+    ]
+
+
+def test_a_model_keeps_its_behaviour_at_the_boundary():
+    model = fp.load(SAVED / "1" / "symbolic.json")["boundary"]
+    assert model.at(t="1/4")["b"] == model["b"] == mpq(1, 4)
+    with pytest.raises(fp.FiberprodError):
+        model.at(t=0)
+
+
+@given(case=glued() | glued(oracle.signed) | nested())
+def test_any_tree_comes_back_factored(case, path):
+    loaded = again(case[0], path)
+    assert dict(loaded.items()) == case[1]
+    assert loaded.total == sum(case[1].values())
+    assert len(loaded._tree.nodes) == len(case[0]._tree.nodes)
+
+
+def test_size_is_no_obstacle(path):
+    long = fp.Vector({10**6000: mpq(7**9000, 3**9000)})
+    p, f = fp.Surjection({0: "k", 1: "k"}), fp.Dist({0: "1/3", 1: "2/3"})
+    star = fp.wide_markov(*[p] * 1100)
+    deep = star(*[f] * 1100)
+    assert again((long, deep, star.pullback.fst), path) == (long, deep, star.pullback.fst)
+
+
+@pytest.mark.parametrize(
+    ("change", "error", "message"),
+    [
+        (lambda text: text[:-20], fp.InputValueError, "not JSON"),
+        (lambda text: "", fp.InputValueError, "not JSON"),
+        (lambda text: text.replace("[7,9]", "[7,8]"), fp.InputValueError, "checksum"),
+        (lambda text: text.replace("[7,9]", "[7,9.0]"), fp.InputValueError, "whole numbers"),
+        (lambda text: text.replace('"version":1', '"version":2'), fp.InputValueError, "upgrade"),
+        (lambda text: "[1]", fp.InputTypeError, "not written by"),
+        (lambda text: "[" * 10**6, fp.TooLargeError, "nested"),
+    ],
+)
+def test_damage_is_refused(change, error, message, path):
+    fp.save(fp.Vector({"a": 7, "b": 9}), path)
+    path.write_text(change(path.read_text()))
+    with pytest.raises(error, match=message):
+        fp.load(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_may_be_reformatted(encoding, path):
+    fp.save(P, path)
+    path.write_text(json.dumps(json.loads(path.read_text()), indent=2), encoding, newline="\r\n")
+    assert fp.load(path) == P
+
+
+def test_the_limits_from_both_sides(path, monkeypatch):
+    label = "a"
+    for _ in range(plain.MAX_DEPTH):
+        label = (label, 1)
+    assert again(label, path) == label
+    with pytest.raises(fp.TooLargeError):
+        fp.save((label, 1), path)
+    rewrite(path, (document := json.loads(path.read_text())) | {"value": [[document["value"]]]})
+    with pytest.raises(fp.TooLargeError):
+        fp.load(path)
+    fp.save(P, path)
+    monkeypatch.setattr(saving, "MAX_BYTES", path.stat().st_size)
+    assert again(P, path) == P
+    monkeypatch.setattr(saving, "MAX_BYTES", path.stat().st_size - 1)
+    for action in lambda: fp.save(P, path), lambda: fp.load(path):
+        with pytest.raises(fp.TooLargeError):
+            action()
+
+
+def test_a_refusal_leaves_the_old_file_alone(path):
+    fp.save(P, path)
+    for value in fp.FinSet([object()]), fp.aggregate(P):
+        with pytest.raises(fp.InputTypeError, match="cannot be saved"):
+            fp.save(value, path)
+    with pytest.raises(fp.InputTypeError, match="path"):
+        fp.save(path, P)
+    assert fp.load(path) == P
+
+
+def places(node):
+    if isinstance(node, dict | list):
+        for key in list(node) if isinstance(node, dict) else range(len(node)):
+            yield node, key
+            yield from places(node[key])
+
+
+@pytest.mark.parametrize("build", SAMPLES)
+def test_fuzzed_records_load_or_are_refused(build, path):
+    rng, refused = random.Random(0), 0
+    text = (SAVED / "1" / f"{build.__name__}.json").read_text()
+    junk = [None, True, -1, 0, 1, 2, 10**30, "", "x", [], [0], [[]], {}, {"ref": 0}, {"ref": 3}]
+    for _ in range(150):
+        document = json.loads(text)
+        node, key = rng.choice(list(places(document["objects"])))
+        node[key] = rng.choice(junk)
+        rewrite(path, document)
+        try:
+            repr(fp.load(path))
+        except fp.FiberprodError:
+            refused += 1
+    assert refused > 75
