@@ -32,7 +32,8 @@ def records(rows, weighted):
 
 def on_polars(frame, weight):
     total = pl.col(weight).sum() if weight else pl.len()
-    return frame, lambda: frame.group_by(NAMES).agg(total), pl.DataFrame.rows
+    query = frame.lazy().group_by(NAMES).agg(total)  # Faster than the eager call.
+    return frame, query.collect, pl.DataFrame.rows
 
 
 def on_duckdb(frame, weight):
