@@ -250,3 +250,9 @@ def nested(depth):
 def test_bad_input_is_refused(call, error):
     with pytest.raises(error):
         call()
+
+
+def test_factors_with_long_coefficients():
+    x, y = parameters("x y")
+    f, g = 2**70 * x + y + 1, 2**71 * x + y + 1
+    assert RationalFunction.sum([2**141 * x**2, 3 * 2**70 * x * (y + 1), (y + 1) ** 2]) == f * g

@@ -12,9 +12,12 @@ from toolz import groupby
 
 from fiberprod.combinations.combination import left_markov
 from fiberprod.errors import InputValueError, TooLargeError
-from fiberprod.models.model import Model, as_model
-from fiberprod.models.space import simplex
+from fiberprod.models.combining import Formulas
+from fiberprod.models.entries import nonempty
+from fiberprod.models.model import Model, as_model, built
+from fiberprod.models.space import Space, simplex
 from fiberprod.probability.dist import Dist
+from fiberprod.probability.vector import Vector
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import natural
 from fiberprod.scalars.symbolic import RationalFunction, parameters
@@ -39,7 +42,9 @@ def binomial(n: int, t: Any) -> Model:
         raise TooLargeError(f"A binomial model has at most {MAX_TRIALS:,} trials; use fewer.")
     ways = accumulate(range(n), lambda c, i: c * (n - i) // (i + 1), initial=1)
     failure = 1 - t
-    return Model({i: c * t**i * failure ** (n - i) for i, c in enumerate(ways)}, [t >= 0, t <= 1])
+    space = nonempty(Space([t >= 0, t <= 1]), "The chance of success is never between 0 and 1")
+    entries = Vector({i: c * t**i * failure ** (n - i) for i, c in enumerate(ways)})
+    return built(Formulas(entries, {}, space), ())  # Multiplying out the sum would take n³ steps.
 
 
 def saturated(on: FinSet, prefix: str | None = None) -> Model:

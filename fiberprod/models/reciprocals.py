@@ -14,7 +14,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import TypeAlias
 
-from fiberprod.errors import TooLargeError, UndecidedError
+from fiberprod.errors import TooLargeError, UndecidedError, ZeroMassError
 from fiberprod.models.space import Space
 from fiberprod.models.space.clock import question, tick
 from fiberprod.models.space.signs import FALSE, condition
@@ -55,14 +55,16 @@ def needed(functions: Iterable[RationalFunction], divisors: Divisors) -> Divisor
 
 def typical(divisors: Divisors, space: Space) -> dict[str, RationalFunction]:
     """1/m for each symbol, or 0 if m is zero on the whole space."""
+    zeros = {name: vanishes(margin) for name, margin in divisors.items()}
+    empty = set()
+    # 1/m is right wherever m is not zero, even if that should be nowhere.
+    with suppress(UndecidedError), question():
+        some, point = Constraint.any(zeros.values()), space._witness
+        if point is None or (some.holds(point) and space.implies(some)):
+            empty = {name for name, is_zero in zeros.items() if space.implies(is_zero)}
     values: dict[str, RationalFunction] = {}
     for name, margin in divisors.items():
-        m = margin.substitute(values)
-        # 1/m is right wherever m is not zero, even if that turns out to be nowhere.
-        with suppress(UndecidedError), question():
-            is_zero, point = vanishes(margin), space._witness
-            if point is None or (is_zero.holds(point) and space.implies(is_zero)):
-                m *= 0
+        m = RationalFunction.of(0 if name in empty else margin.substitute(values))
         values[name] = 1 / m if m else m
     return values
 
@@ -77,9 +79,9 @@ def agree(f: RationalFunction, g: RationalFunction, divisors: Divisors) -> Const
             if name not in gap.parameters:
                 split.append((known, gap))
                 continue
-            split.append(([*known, ~is_zero], gap.substitute({name: 1 / margin})))
-            with suppress(ZeroDivisionError):  # It divides by a later margin that is zero then.
-                split.append(([*known, is_zero], gap.substitute({name: 0})))
+            for case, value in (~is_zero, 1 / margin), (is_zero, 0):
+                with suppress(ZeroMassError):  # A later margin was taken to be nonzero, but is not.
+                    split.append(([*known, case], gap.substitute({name: value})))
         if len(cases := split) > MAX_CASES:
             raise TooLargeError(
                 f"Comparing two masses takes more than {MAX_CASES:,} cases of margins that may be "

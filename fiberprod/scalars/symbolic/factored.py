@@ -11,12 +11,13 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any, TypeAlias
 
-from gmpy2 import mpq
+from gmpy2 import lcm, mpq
 
 from fiberprod.scalars.symbolic.polynomial import (
     Monomial,
     Polynomial,
     Ring,
+    Terms,
     check_size,
     expand,
     primitive,
@@ -72,7 +73,7 @@ def _split(p: Polynomial) -> Factors:
     return p.splitting or {p: 1}
 
 
-def from_terms(terms: Mapping[Monomial, int]) -> Product:
+def from_terms(terms: Mapping[Monomial, int | mpq]) -> Product:
     """The factored form of a polynomial."""
     terms = {monomial: c for monomial, c in terms.items() if c}
     if not terms:
@@ -87,12 +88,15 @@ def from_terms(terms: Mapping[Monomial, int]) -> Product:
     if shared:
         inverse = [(x, -e) for x, e in shared.items()]
         terms = {shift(monomial, inverse): c for monomial, c in terms.items()}
-    content, p = primitive(terms)
-    return mpq(content), factors | _split(p)
+    scale = lcm(*[c.denominator for c in terms.values()])
+    content, p = primitive({monomial: int(c * scale) for monomial, c in terms.items()})
+    return mpq(content, scale), factors | _split(p)
 
 
 def add(terms: Sequence[Product]) -> Product:
     """The sum of products. Terms that share a factor are added first, so little is expanded."""
+    if terms and (linear := _add_linearly(terms)) is not None:
+        return linear
     stack, result = [_add_by_groups(terms)], None
     while stack:  # Groups nest as deep as a product is long, which recursion could not follow.
         try:
@@ -103,6 +107,31 @@ def add(terms: Sequence[Product]) -> Product:
             result = finished.value
     assert result is not None
     return result[0], cancel(result[1])
+
+
+def _add_linearly(terms: Sequence[Product]) -> Product | None:
+    """The sum of a common factor times single polynomials, as most margins are; else None."""
+    common = terms[0][1]
+    for _, factors in terms:
+        if not common.items() <= factors.items():
+            common = dict(common.items() & factors.items())
+    if len(common) > 1:  # A set's order must not reach the result.
+        common = {p: e for p, e in terms[0][1].items() if p in common}
+    summed: dict[Monomial, Any] = {}
+    for c, factors in terms:
+        if len(factors) > len(common) + 1:
+            return None
+        rest: Terms = (((), 1),)
+        for p in factors:
+            if p not in common:
+                if factors[p] != 1:
+                    return None
+                rest = p.terms
+        for monomial, coefficient in rest:
+            summed[monomial] = summed.get(monomial, 0) + c * coefficient
+    check_size(len(summed))
+    constant, found = from_terms(summed)
+    return constant, cancel(merge(common, found)) if constant else {}
 
 
 def _add_by_groups(terms: Sequence[Product]) -> Generator[list[Product], Product, Product]:

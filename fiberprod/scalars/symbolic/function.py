@@ -86,7 +86,7 @@ class RationalFunction(Arithmetic):
     @classmethod
     def of(cls, value: Any) -> "RationalFunction":
         """An exact number as a constant function; a function passes as it is."""
-        if isinstance(value, RationalFunction):
+        if type(value) is RationalFunction:
             return value
         if isinstance(value, Algebraic):
             value = value.to_rational()
@@ -132,6 +132,9 @@ class RationalFunction(Arithmetic):
         if len(powers) < len(self.powers) + len(other.powers):
             powers = merge(self.powers, other.powers)
         return RationalFunction(constant, powers, True)
+
+    def __neg__(self) -> "RationalFunction":
+        return RationalFunction(-self.constant, self.powers, self._irreducible)
 
     def __bool__(self) -> bool:
         return bool(self.constant)

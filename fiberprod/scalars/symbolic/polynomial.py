@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
 
 import attrs
-from flint import fmpz_mpoly_ctx
+from flint import fmpq_mpoly_ctx, fmpz_mpoly_ctx
 from gmpy2 import mpq
 
 from fiberprod.errors import TooLargeError
@@ -31,7 +31,7 @@ Terms: TypeAlias = tuple[tuple[Monomial, int], ...]
 
 
 def degree(monomial: Monomial) -> int:
-    return sum(exponent for _, exponent in monomial)
+    return sum([exponent for _, exponent in monomial])
 
 
 @attrs.frozen(eq=False)
@@ -60,14 +60,19 @@ class Polynomial:
     @cached_property
     def splitting(self) -> "dict[Polynomial, int] | None":
         """The irreducible factors: empty if this is one, None if finding them may take long."""
-        if self.lone:  # A factor without the lone parameter would divide a monomial.
+        if (
+            self.degree == 1 or self.lone
+        ):  # A factor without the lone parameter would divide a monomial.
             return {}
         if len(self.terms) > 300 or len(self.names) > 30 or self.degree > 30:
             return None
         if any(coefficient.bit_length() > 2000 for _, coefficient in self.terms):
             return None
         ring = Ring.around([self])
-        found = {ring.factor(p): int(e) for p, e in ring.lift(self.terms).factor()[1]}
+        # python-flint overflows when it sorts integer factors with long coefficients.
+        over_q = fmpq_mpoly_ctx.get(ring.context.names(), "lex")
+        factors = over_q.from_dict(ring.lift(self.terms).to_dict()).factor()[1]
+        found = {ring.factor(p): int(e) for p, e in factors}
         return {} if self in found else found
 
     @cached_property
