@@ -81,7 +81,7 @@ ROWS = st.lists(
     st.tuples(
         st.sampled_from(["a", "b", "", None]),
         st.sampled_from([2**53, 2**53 + 1, -1, None]),
-        st.sampled_from([0, 1, 7, 2**63 - 1]),
+        st.sampled_from([0, 1, 7, 2**53 + 1, 2**63 - 1]),
     ),
     max_size=12,
 )
@@ -126,14 +126,16 @@ def test_sums_neither_wrap_nor_round(frame):
         "single": pa.array([0.1] * 10, pa.float32()),
         "decimal": [Decimal("1" * 30 + ".5")] * 10,
         "text": ["1/3"] * 10,
+        "*": [2**59 + 1] * 10,
     }
     data = frame({"x": [0] * 10, **weights})
     totals = [fp.tally(data, ["x"], name).total for name in weights]
+    assert totals.pop() == 10 * (2**59 + 1)
     assert totals == [10 * (2**63 - 1), 10 * (2**31 - 1), 1, 1, int("1" * 30 + "5"), mpq(10, 3)]
 
 
 def test_odd_column_names(frame):
-    names = ["*", "^a$", "a.b", "len", "_column1", "two words", 'q"', "größe"]
+    names = ["len", "^a$", "a.b", "*", "_column1", "two words", 'q"', "größe"]
     counts = fp.tally(frame({name: [n, n, -1] for n, name in enumerate(names)}), names[::-1])
     assert cells(counts) == {tuple(range(8))[::-1]: 2, (-1,) * 8: 1}
 

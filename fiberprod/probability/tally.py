@@ -1,8 +1,8 @@
 """The counts of a dataframe's rows: the aggregate of their weights along row ↦ cell.
 
-The frame's own engine groups and counts, and only the groups are collected. It never adds weights,
-because engines wrap integers and round floats in silence: the weight is one more key to group by,
-and count · weight is added up here, exactly.
+The frame's own engine groups and counts, and only the groups are collected. Engines wrap integers
+and round floats in silence, so they add only weights that provably fit. Any other weight is one
+more key to group by, and count · weight is added up here, exactly.
 """
 
 from collections.abc import Iterable, Mapping, Sequence, Set
@@ -20,7 +20,7 @@ from fiberprod.probability import columns
 from fiberprod.probability.columns import Column
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import Scalars, integers
-from fiberprod.scalars.integers import Array
+from fiberprod.scalars.integers import WORD, Array
 from fiberprod.sets.finset import FinSet
 from fiberprod.sets.grid import Grid
 from fiberprod.sets.labels import Label, clean
@@ -56,7 +56,10 @@ def tally(
     keys = list(dict.fromkeys(names if weight is None else [*names, weight]))
     _check_columns(table.columns, [*keys, *given])
 
-    groups, dtypes, sizes = _groups(table, keys)
+    summed = None
+    if names and weight is not None and weight not in names and _sums_fit(table, weight):
+        summed, weight, keys = weight, None, names
+    groups, dtypes, sizes, sums = _groups(table, keys, summed)
     coded = {name: columns.factorize(column) for name, column in groups.items()}
     kept = _kept({name: codes for name, (_, codes) in coded.items()}, sizes, weight, missing)
     axes, cells = {}, []
@@ -65,7 +68,7 @@ def tally(
         stated = given[name] if name in given else columns.declared_levels(dtypes[name], distinct)
         axes[name], places = _axis(name, columns.labels(distinct, name), codes[kept], stated)
         cells.append(places)
-    masses: Scalars = integers(sizes[kept])
+    masses: Scalars = integers(sums[kept])
     if weight is not None:
         distinct, codes = coded[weight]
         masses *= _weights(weight, distinct, codes[kept])
@@ -103,17 +106,29 @@ def _check_columns(present: list[str], wanted: list[str]) -> None:
         )
 
 
-def _groups(table: Any, keys: list[str]) -> tuple[dict[str, Column], dict[str, Any], Array]:
-    """The distinct rows on some columns, the columns' types in the engine, and each row's count."""
+def _sums_fit(table: Any, weight: str) -> bool:
+    """Whether weights are whole and too small to wrap. A lazy frame would have to be read twice."""
+    if not isinstance(table, nw.DataFrame) or not len(table):
+        return False
+    column = table.get_column(weight)
+    is_whole = column.dtype.is_integer() and not column.null_count()
+    return bool(is_whole and column.min() >= 0 and int(column.max()) * len(table) < WORD)
+
+
+def _groups(
+    table: Any, keys: list[str], summed: str | None
+) -> tuple[dict[str, Column], dict[str, Any], Array, Array]:
+    """The distinct rows on `keys`, their types in the engine, and each row's count and sum.
+
+    The sum is of the column `summed`, or of ones.
+    """
     if not keys:
-        return {}, {}, table.lazy().select(nw.len()).collect()["len"].to_numpy()
+        size = table.lazy().select(nw.len()).collect()["len"].to_numpy()
+        return {}, {}, size, size
     # Engines read some names as patterns or paths, so they see none of the user's.
     plain = {name: f"_column{n}" for n, name in enumerate(table.columns)}
-    if table.implementation.is_spark_like():  # Even `rename` would read them.
-        table = nw.from_native(table.to_native().toDF(*plain.values()))
-    else:
-        table = table.rename(plain)
-    chosen = table.select([plain[name] for name in keys])
+    by, added = [plain[name] for name in keys], [] if summed is None else [plain[summed]]
+    chosen = _renamed(table, plain).select(*by, *(nw.col(name).cast(nw.Int64) for name in added))
     schema = chosen.collect_schema()
     dtypes = {name: schema[plain[name]] for name in keys}
     for name, dtype in dtypes.items():
@@ -123,9 +138,19 @@ def _groups(table: Any, keys: list[str]) -> tuple[dict[str, Column], dict[str, A
             chosen = chosen.with_columns(_as_categories(chosen[plain[name]], name))
     if chosen.implementation.is_pyarrow():  # It cannot group chunks whose dictionaries differ.
         chosen = nw.from_native(chosen.to_native().unify_dictionaries())
-    groups = chosen.lazy().group_by(schema.names()).agg(nw.len()).collect()
-    sizes = groups["len"].to_numpy().astype(np.int64)
-    return {name: groups[plain[name]] for name in keys}, dtypes, sizes
+    groups = chosen.lazy().group_by(by).agg(nw.len(), *map(nw.sum, added)).collect()
+    totals = [groups[name].to_numpy().astype(np.int64) for name in ("len", *added)]
+    return {name: groups[plain[name]] for name in keys}, dtypes, totals[0], totals[-1]
+
+
+def _renamed(table: Any, names: dict[str, str]) -> Any:
+    """Renames every column. On SQL engines `rename` itself takes a * for all columns."""
+    if table.implementation.is_spark_like():
+        return nw.from_native(table.to_native().toDF(*names.values()))
+    if table.implementation.is_duckdb():
+        by_position = (f"#{n} AS {name}" for n, name in enumerate(names.values(), 1))
+        return nw.from_native(table.to_native().project(", ".join(by_position)))
+    return table.rename(names)
 
 
 def _as_categories(column: Column, name: str) -> Any:
