@@ -6,6 +6,7 @@ and that of the saturated model is e(V) / e(∅).
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 from itertools import count as naturals
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,6 @@ import gmpy2
 from gmpy2 import mpq
 
 from fiberprod.decomposable.counts import (
-    cells,
     check_whole,
     joint,
     multiplicities,
@@ -29,6 +29,8 @@ from fiberprod.engine.contraction import occupied
 from fiberprod.errors import TooLargeError, ZeroMassError
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.vector import Vector
+from fiberprod.sets.finset import SHOWN
+from fiberprod.sets.grid import Grid
 from fiberprod.text import brief, count, number, require
 
 if TYPE_CHECKING:
@@ -37,7 +39,7 @@ if TYPE_CHECKING:
 MAX_TERMS = 10**6  # In the series for a p-value: enough for 10^10 degrees of freedom.
 
 
-@attrs.frozen(repr=False)
+@attrs.frozen(init=False, eq=False, repr=False)
 class Fit:
     """A model fitted to counts. A variable in no clique is uniform, and independent of the rest.
 
@@ -57,25 +59,44 @@ class Fit:
     """
 
     model: DecomposableModel
-    counts: Vector = attrs.field(converter=read_counts)
+    _grid: Grid
+    _cliques: list[Vector]
+    _tally: Callable[[], Vector]
 
-    def __attrs_post_init__(self) -> None:
+    def __init__(self, model: DecomposableModel, counts: Vector) -> None:
         from fiberprod.decomposable.model import DecomposableModel
 
-        require(self.model, DecomposableModel, "The model")
-        cells(self.counts._grid, self.model.variables)  # This refuses an unknown variable.
-        if not self.counts.total:
+        require(model, DecomposableModel, "The model")
+        counts = read_counts(counts)
+        cliques = [counts.marginal(*clique) for clique in model.cliques]
+        self.__attrs_init__(model, counts._grid, cliques, lambda: counts)
+
+    @staticmethod
+    def _of(
+        model: DecomposableModel, grid: Grid, cliques: list[Vector], tally: Callable[[], Vector]
+    ) -> Fit:
+        made = object.__new__(Fit)
+        made.__attrs_init__(model, grid, cliques, tally)
+        return made
+
+    def __attrs_post_init__(self) -> None:
+        if not self._total:
             raise ZeroMassError("There are no observations; a fit needs a positive count.")
+
+    @cached_property
+    def counts(self) -> Vector:
+        """The observed counts."""
+        return self._tally()
 
     @cached_property
     def dist(self) -> Dist:
         """The estimate, on the grid of the counts. It is zero where a clique's count is."""
-        return joint((clique for clique, _ in self._margins), self.counts._grid)
+        return joint(self._cliques, self._grid)
 
     @property
     def expected(self) -> Vector:
         """The fitted counts."""
-        return scaled(self.dist, self.counts.total)
+        return scaled(self.dist, self._total)
 
     @property
     def log_likelihood(self) -> float:
@@ -97,15 +118,15 @@ class Fit:
     def pearson(self) -> mpq:
         """Σ (n − m)² / m over the cells whose fitted count m is positive, exactly."""
         rows, observed = occupied(self.counts._tree)
-        longest = (max(bits(n) for n, _ in multiplicities(table)) for table, _ in self._margins)
+        longest = (max(bits(n) for n, _ in multiplicities(table)) for table in self._cliques)
         check_bits(2 * len(rows) * sum(longest))
         fitted = self.expected._tree.cells(rows)
-        return mpq((observed * observed * fitted.inverse()).total() - self.counts.total)
+        return mpq((observed * observed * fitted.inverse()).total() - self._total)
 
     @property
     def df(self) -> int:
         """The nominal degrees of freedom: cells − 1 − parameters."""
-        return self.counts.carrier.size - 1 - self.model.dimension(self.counts._grid)
+        return self._grid.size - 1 - self.model.dimension(self._grid)
 
     @cached_property
     def adjusted_df(self) -> int:
@@ -121,19 +142,30 @@ class Fit:
         """The chance that a χ² variable on `df` degrees of freedom exceeds the deviance."""
         return chi_squared_tail(self.deviance, self.df)
 
-    def to_frame(self, *args: Any, **options: Any) -> Any:
-        """The fitted counts as a dataframe: `expected.to_frame`, with the same arguments."""
-        return self.expected.to_frame(*args, **options)
+    def to_frame(self, backend: str = "pandas", *, floats: bool = False, zeros: bool = True) -> Any:
+        """The fitted counts as a dataframe; see `Vector.to_frame`."""
+        return self.expected.to_frame(backend, floats=floats, zeros=zeros)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Fit) and (self.model, self.counts) == (other.model, other.counts)
+
+    def __hash__(self) -> int:
+        return hash((self.model, self._grid, self._total))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Fit, (self.model, self.counts)
 
     def __repr__(self) -> str:
+        if self._grid.size > SHOWN:
+            return f"<Fit of {self.model!r} to {number(self._total)} observations>"
         return f"Fit({self.model!r}, {self.counts!r})"
 
     def __str__(self) -> str:
         adjusted = f" ({count(self.adjusted_df)} without the empty cells)"
         lines = {
             "model": brief(self.model),
-            "observations": number(self.counts.total),
-            "parameters": count(self.model.dimension(self.counts._grid)),
+            "observations": number(self._total),
+            "parameters": count(self.model.dimension(self._grid)),
             "log-likelihood": f"{self.log_likelihood:.6g}",
             "deviance": f"{self.deviance:.6g}",
             "df": count(self.df) + adjusted * (self.adjusted_df != self.df),
@@ -144,19 +176,26 @@ class Fit:
     @cached_property
     def _margins(self) -> list[tuple[Vector, Vector]]:
         """The counts on each clique and on its separator."""
-        cliques = [self.counts.marginal(*clique) for clique in self.model.cliques]
-        return [(n, n.marginal(*s)) for n, s in zip(cliques, self.model.separators, strict=True)]
+        pairs = zip(self._cliques, self.model.separators, strict=True)
+        return [(table, table.marginal(*separator)) for table, separator in pairs]
+
+    @cached_property
+    def _total(self) -> mpq:
+        return mpq((self._cliques[0] if self._cliques else self.counts).total)
 
     @cached_property
     def _likelihood(self) -> Product:
         return Product.of_all(
             (self_powers(clique) for clique, _ in self._margins),
-            over=[self.model._uniform(self.counts), *(self_powers(s) for _, s in self._margins)],
+            over=[
+                self.model._uniform(self._grid, self._total),
+                *(self_powers(s) for _, s in self._margins),
+            ],
         )
 
     @cached_property
     def _ratio(self) -> Product:
-        total = Product.of_powers([(self.counts.total, self.counts.total)])
+        total = Product.of_powers([(self._total, self._total)])
         return self_powers(self.counts) / total / self._likelihood
 
 

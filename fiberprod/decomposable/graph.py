@@ -181,7 +181,7 @@ class Graph:
         """A chordless path between two non-adjacent `ends`, with its inner vertices `through`."""
         import networkx as nx
 
-        whole = nx.Graph({v: sorted(near) for v, near in enumerate(self.neighbours)})
+        whole: nx.Graph[int] = nx.from_dict_of_lists(dict(enumerate(map(sorted, self.neighbours))))
         for part in sorted(nx.connected_components(whole.subgraph(through)), key=min):
             boundary = ends & set().union(*(self.neighbours[v] for v in part))
             for a in sorted(boundary):

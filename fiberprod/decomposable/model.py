@@ -8,9 +8,9 @@ This is the iterated Markov combination of the clique marginals (arXiv:0707.3873
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 from gmpy2 import mpq
@@ -22,7 +22,7 @@ from fiberprod.decomposable.graph import Graph, Names, Step
 from fiberprod.decomposable.parametrizations import Kind, check_kind, read_tables
 from fiberprod.decomposable.prior import DirichletPrior, check_grid, read_weights
 from fiberprod.decomposable.products import Product
-from fiberprod.decomposable.tables import relevelled
+from fiberprod.decomposable.tables import check_dense, relevelled
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.kernel import Kernel
@@ -120,22 +120,32 @@ class DecomposableModel:
                 raise UnknownLabelError(f"There is no variable {brief(name)}; choose from {known}.")
         return DecomposableModel(Graph(self.cliques).cut_sequence(cut))
 
-    def fit(self, data: Any, **options: Any) -> Fit:
+    def fit(
+        self,
+        data: Any,
+        weight: str | None = None,
+        levels: Mapping[str, Iterable[Label]] | None = None,
+        missing: Literal["drop", "keep"] | None = None,
+    ) -> Fit:
         """The maximum likelihood fit to a `Vector` of counts, or to the rows of a dataframe.
 
-        A dataframe's columns for the model's variables are counted by `tally`, with the options.
+        A dataframe's columns for the model's variables are counted, with the options of `tally`.
 
         >>> counts = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
         >>> DecomposableModel([["x"]]).fit(counts).dist["b",]
         mpq(3,4)
         """
+        if isinstance(data, Vector):
+            if any(option is not None for option in (weight, levels, missing)):
+                raise InputTypeError("`weight`, `levels` and `missing` are for a dataframe only.")
+            return Fit(self, data)
+        from fiberprod.decomposable.records import Records
         from fiberprod.probability.tally import tally
 
-        if not isinstance(data, Vector):
-            return Fit(self, tally(data, self.variables, **options))
-        if options:
-            raise InputTypeError(f"Counts take no {listing(options)}; that is for a dataframe.")
-        return Fit(self, data)
+        if records := Records.read(data, self.variables, weight, levels, missing):
+            cliques = list(map(records.count, self.cliques))
+            return Fit._of(self, records.grid, cliques, partial(records.count, self.variables))
+        return Fit(self, tally(data, self.variables, weight, levels, missing))
 
     def conditionals(self, dist: Dist) -> tuple[Kernel, ...]:
         """p^cond: for each clique, the kernel from its separator to its residual.
@@ -209,6 +219,7 @@ class DecomposableModel:
         check_kind(kind)
         counts = relevelled(read_counts(counts), baseline)
         check_grid(counts._grid)
+        check_dense(counts._grid, self.cliques)
         tables = parametrizations.statistics(self._steps, counts, kind)
         return tuple(table.to_vector(counts._grid) for table in tables)
 
@@ -271,16 +282,17 @@ class DecomposableModel:
     def _holds(self, names: Names) -> bool:
         return not names or set(names) <= set(self.cliques[graph.owner(names, self._homes)])
 
-    def _uniform(self, counts: Vector) -> Product:
+    def _uniform(self, grid: Grid, total: mpq) -> Product:
         """What the variables in no clique divide a likelihood by."""
-        rest = (name for name in counts._grid.variables if name not in self._homes)
-        return Product.of_powers([(mpq(cells(counts._grid, rest)), counts.total)])
+        rest = (name for name in grid.variables if name not in self._homes)
+        return Product.of_powers([(mpq(cells(grid, rest)), total)])
 
     def _likelihood(self, tables: Iterable[Vector], kind: Kind, counts: Vector) -> Product:
         check_kind(kind)
         (grid, read), counts = read_tables(self._steps, tables), read_counts(counts)
         own = aligned(counts.marginal(*self.variables), grid, "The counts and the tables")
-        return parametrizations.likelihood(self._steps, read, kind, own) / self._uniform(counts)
+        uniform = self._uniform(counts._grid, counts.total)
+        return parametrizations.likelihood(self._steps, read, kind, own) / uniform
 
 
 def read_total(alpha: Any) -> mpq:

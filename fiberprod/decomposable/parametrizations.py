@@ -23,7 +23,15 @@ import numpy as np
 from fiberprod.decomposable.counts import aligned, joint, scaled, subgrid
 from fiberprod.decomposable.graph import Names, Step, owner
 from fiberprod.decomposable.products import Product, multiply
-from fiberprod.decomposable.tables import Table, check_bits, relevelled, shape_of, size_in_bits
+from fiberprod.decomposable.tables import (
+    Table,
+    bounded,
+    check_bits,
+    check_dense,
+    relevelled,
+    shape_of,
+    size_in_bits,
+)
 from fiberprod.engine.rows import box
 from fiberprod.engine.tree import Site, Tree, look_up
 from fiberprod.errors import CarrierError, InputTypeError, InputValueError, ZeroMassError
@@ -81,6 +89,7 @@ def potentials_of(model: DecomposableModel, dist: Dist) -> list[Table]:
     """Tables on the cliques whose product is the marginal of `dist` on the model's variables."""
     require(dist, Dist, "The distribution")
     grid = subgrid(dist._grid, model.variables)
+    check_dense(grid, model.cliques)
     potentials = [Table.ones(grid, clique) for clique in model.cliques]
     if grid._width < dist._grid._width:
         dist = dist.marginal(*model.variables)
@@ -130,10 +139,8 @@ def positive_potentials(model: DecomposableModel, dist: Dist) -> list[Table]:
 def odds_ratios(model: DecomposableModel, potentials: Sequence[Table], kind: Kind) -> list[Table]:
     steps = model._steps
     if kind != "mod":
-        return [
-            q.ratios(_swept(step, kind)).padded(step.residual)
-            for step, q in zip(steps, eliminate(steps, potentials)[0], strict=True)
-        ]
+        pairs = zip(steps, eliminate(steps, potentials)[0], strict=True)
+        return bounded(q.ratios(_swept(step, kind)).padded(step.residual) for step, q in pairs)
     # What lies on a separator belongs to earlier cliques, and the parent passes it on in turn.
     tables = list(potentials)
     for place, step in reversed(list(enumerate(steps))):
@@ -143,8 +150,8 @@ def odds_ratios(model: DecomposableModel, potentials: Sequence[Table], kind: Kin
             shape = [edge.shape[table.names.index(name)] for name in step.separator]
             passed = Table(step.separator, (edge / edge.flat[0]).reshape(shape))
             tables[step.parent] = tables[step.parent].times(passed)
-        tables[place] = table.ratios(step.clique).padded(step.residual)
-    return tables
+    pairs = zip(steps, tables, strict=True)
+    return bounded(table.ratios(step.clique).padded(step.residual) for step, table in pairs)
 
 
 def read_tables(steps: Sequence[Step], given: Any) -> tuple[Grid, list[Table]]:
@@ -185,7 +192,7 @@ def one_each(steps: Sequence[Step], given: Any, kind: type) -> Iterable[tuple[St
 
 def potentials_from(steps: Sequence[Step], tables: Sequence[Table], kind: Kind) -> list[Table]:
     """Potentials, once they are divided by their `normalizers`."""
-    return [table.products(_swept(step, kind)) for step, table in zip(steps, tables, strict=True)]
+    return bounded(t.products(_swept(step, kind)) for step, t in zip(steps, tables, strict=True))
 
 
 def normalizers(steps: Sequence[Step], tables: Sequence[Table], kind: Kind) -> list[Table]:

@@ -30,7 +30,7 @@ from fiberprod.decomposable.counts import (
 from fiberprod.decomposable.graph import Step
 from fiberprod.decomposable.parametrizations import Kind, check_kind, one_each
 from fiberprod.decomposable.products import Product
-from fiberprod.decomposable.tables import Table
+from fiberprod.decomposable.tables import Table, check_dense
 from fiberprod.errors import InputValueError
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.vector import Vector
@@ -82,6 +82,7 @@ class DirichletPrior:
     def update(self, counts: Vector) -> DirichletPrior:
         """The posterior."""
         counts, tables = self._read(counts), []
+        check_dense(self.grid, self.model.cliques)
         for weights in self.weights:
             a, n = map(Table.from_vector, (weights, counts.marginal(*weights._grid.variables)))
             tables.append(Table(a.names, a.values + n.values).to_vector(self.grid))
@@ -139,7 +140,7 @@ class DirichletPrior:
 
     def _evidence(self, counts: Vector) -> Product:
         counts = self._read(counts)
-        above, below = [], [self.model._uniform(counts)]
+        above, below = [], [self.model._uniform(self.grid, counts.total)]
         for weights, step in self._weighted_steps:
             observed = counts.marginal(*weights._grid.variables)
             above.append(rising(weights, observed))

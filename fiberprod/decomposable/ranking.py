@@ -10,7 +10,7 @@ Logarithms with a proven error order the graphs that are apart, and exact number
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import combinations, pairwise
 from typing import Any, SupportsIndex, TypeAlias, overload
@@ -23,7 +23,7 @@ from fiberprod.decomposable.counts import check_whole, multiplicities, read_coun
 from fiberprod.decomposable.graph import Graph
 from fiberprod.decomposable.model import DecomposableModel, read_total
 from fiberprod.decomposable.prior import check_grid
-from fiberprod.decomposable.products import Product
+from fiberprod.decomposable.products import Product, multiply
 from fiberprod.errors import FiberprodError, InputTypeError, TooLargeError
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.integers import Array, objects
@@ -93,8 +93,7 @@ class Ranking(Sequence[Entry]):
     def __getitem__(self, rank: int | slice) -> Entry | list[Entry]:
         if isinstance(rank, slice):
             return [self[n] for n in range(len(self))[rank]]
-        evidence = self._evidence(self._graph(rank)).exact("use `model` and `log_evidence`")
-        return self.model(rank), evidence
+        return self.model(rank), multiply(list(map(self._factor, *self._graph(rank))))
 
     def model(self, rank: int) -> DecomposableModel:
         """The model of one rank, where the best has rank 0."""
@@ -104,7 +103,8 @@ class Ranking(Sequence[Entry]):
 
     def log_evidence(self, rank: int) -> float:
         """The logarithm of the evidence of one rank."""
-        return self._evidence(self._graph(rank)).log()
+        sides = ([self._saturated[mask] for mask in side] for side in self._graph(rank))
+        return Product.of_all(*sides).log()
 
     def __reduce__(self) -> tuple[object, ...]:
         return Ranking, (self.counts, self.alpha)
@@ -126,6 +126,12 @@ class Ranking(Sequence[Entry]):
         tables = (self.counts.marginal(*self._names(mask)) for mask in masks)
         return [h(table.carrier.size, frozenset(multiplicities(table))) for table in tables]
 
+    @cached_property
+    def _factor(self) -> Callable[[int, int], mpq]:
+        """h(P ∪ {v}) / h(P), which many models share."""
+        h = self._saturated
+        return cache(lambda a, b: (h[a] / h[b]).exact("use `model` and `log_evidence`"))
+
     def _names(self, mask: int) -> tuple[str, ...]:
         return tuple(name for n, name in enumerate(self.counts._grid.variables) if mask >> n & 1)
 
@@ -135,11 +141,6 @@ class Ranking(Sequence[Entry]):
         if not -len(self) <= rank < len(self):
             raise RankError(f"There is no rank {brief(rank)} among {count(len(self))} models.")
         return list(self._graphs[rank].tolist())
-
-    def _evidence(self, graph: list[list[int]]) -> Product:
-        above, below = map(Counter, graph)
-        sides = (above - below).elements(), (below - above).elements()
-        return Product.of_all(*([self._saturated[mask] for mask in side] for side in sides))
 
     def _ranked(self, width: int) -> Array:
         from tqdm import tqdm
@@ -198,4 +199,4 @@ def chordal_graphs(width: int, codes: Array) -> Array:
         graphs[1, v] |= others * is_free
         left ^= is_free.astype(np.uint8) << v
     graphs[0] = graphs[1] | 1 << np.arange(width, dtype=np.uint8)[:, None]
-    return graphs.transpose(2, 0, 1)[left == 0]
+    return graphs.transpose(2, 0, 1).compress(left == 0, axis=0)

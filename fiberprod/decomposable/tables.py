@@ -7,12 +7,12 @@ variables commute.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from fiberprod.decomposable.counts import subgrid
+from fiberprod.decomposable.counts import cells, subgrid
 from fiberprod.decomposable.graph import Names
 from fiberprod.decomposable.products import bits
 from fiberprod.engine.rows import box
@@ -24,7 +24,7 @@ from fiberprod.scalars.arrays import ONE, Scalars, array
 from fiberprod.scalars.integers import Array
 from fiberprod.sets.grid import Grid
 from fiberprod.sets.labels import Label
-from fiberprod.text import brief, count, require
+from fiberprod.text import count, require
 
 MAX_TABLE_CELLS = 2**22
 MAX_TABLE_BITS = 2**31
@@ -78,6 +78,7 @@ class Table(NamedTuple):
 
     def times(self, other: Table) -> Table:
         """The product with a table on some of these variables."""
+        check_bits(size_in_bits(self) + size_in_bits(other) * self.values.size / other.values.size)
         return Table(self.names, np.asarray(self.values * other.spread(self.names), object))
 
     def sum_onto(self, names: Names) -> Table:
@@ -130,13 +131,26 @@ def _sweep(operation: np.ufunc, values: Array, axes: Sequence[int]) -> Array:
 
 
 def shape_of(grid: Grid, names: Names) -> tuple[int, ...]:
-    part = subgrid(grid, names)
-    if part.size > MAX_TABLE_CELLS or len(names) > MAX_DIMENSIONS:
+    check_dense(grid, [names])
+    return tuple(grid.levels(name).size for name in names)
+
+
+def check_dense(grid: Grid, cliques: Sequence[Names]) -> None:
+    size = sum(cells(grid, clique) for clique in cliques)
+    if size > MAX_TABLE_CELLS or any(len(clique) > MAX_DIMENSIONS for clique in cliques):
         raise TooLargeError(
-            f"The table on {brief(names)} is past the limit of {count(MAX_TABLE_CELLS)} cells and "
-            f"{MAX_DIMENSIONS} variables; use smaller cliques."
+            f"The clique tables, of {count(size)} cells, are past the limit of "
+            f"{count(MAX_TABLE_CELLS)} in all and {MAX_DIMENSIONS} variables each; shrink them."
         )
-    return tuple(levels.size for levels in part._axes)
+
+
+def bounded(tables: Iterable[Table]) -> list[Table]:
+    """The tables, unless they grow too long on the way."""
+    listed, size = [], 0
+    for table in tables:
+        listed.append(table)
+        check_bits(size := size + size_in_bits(table))
+    return listed
 
 
 def size_in_bits(table: Table) -> int:
