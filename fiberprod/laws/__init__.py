@@ -23,6 +23,7 @@ from fiberprod.laws.catalogue.markov import (
     remarginalization,
     unit,
 )
+from fiberprod.laws.catalogue.models import model_invariance
 from fiberprod.laws.checkers import check, replay
 from fiberprod.laws.scope import Coverage, Scope
 from fiberprod.laws.sides import Sides, at_most
@@ -49,6 +50,7 @@ __all__ = [
     "invariance",
     "law",
     "margins",
+    "model_invariance",
     "remarginalization",
     "replay",
     "structured_closure",

@@ -3,14 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from random import Random
 from typing import Any
 
 import attrs
 from gmpy2 import mpq
 
-from fiberprod.laws.choices import Drawn, Generic, Listed, Outgrown, Trail, Walk
+from fiberprod.laws.choices import INDETERMINATE, Drawn, Generic, Listed, Outgrown, Trail, Walk
 from fiberprod.laws.scope import Coverage, Inputs, Method, Scope, one_of
 from fiberprod.laws.statement import METHODS, Law, Operation
 from fiberprod.laws.trial import Open, Outcome, Trial
@@ -20,6 +20,7 @@ from fiberprod.scalars.symbolic import parameters
 from fiberprod.text import require
 
 MAX_OVERRUN = 12  # A size is given up when the run gets this many times as long as was asked.
+_CASES_FOR_SHRINKING = 150
 
 
 def check(
@@ -39,7 +40,7 @@ def check(
     >>> from fiberprod import laws
     >>> print(check(laws.margins, by="proof"))
     margins of markov passes by proof, in 317 cases: every shape up to size 4 with |M| up to 3,
-    sets and fibers of up to 3; every pattern of zeros, with generic positive masses
+    sets and fibers of up to 3; generic masses with every pattern of zeros
     """
     one_of(by, METHODS, "by")
     require(seed, int, "`seed`")
@@ -47,11 +48,9 @@ def check(
     if by == "sampling":
         return _sample(trial, seed)
     if by == "enumeration":
-        denominator = trial.nothing.bounds.denominator
-        return _exhaust(trial, lambda trail, size: Listed(trail, size, denominator), trial.run)
-    return _exhaust(
-        trial, lambda trail, size: Generic(trail, size, _symbol), lambda walk: _prove(trial, walk)
-    )
+        return _enumerate(trial, trial.nothing.bounds.cases)
+    start = partial(Generic, positive=_symbol)
+    return _exhaust(trial, trial.nothing.bounds.cases, start, partial(_prove, trial))
 
 
 def replay(law: Law, *values: Any, operation: Operation | None = None) -> Verdict:
@@ -100,18 +99,28 @@ def _sample(trial: Trial, seed: int) -> Verdict:
         derandomize=False,
     )
     try:
-        smallest = find(outcomes(), is_refuted, settings=options, random=Random(seed))
+        shrunk = find(outcomes(), is_refuted, settings=options, random=Random(seed))
     except errors.NoSuchExample:
         return trial.verdict(held, stops[0] if stops else None)
-    assert isinstance(smallest, Witness)
-    return trial.verdict(held, smallest)
+    except errors.Flaky:  # The operation is not a function, but it did fail.
+        shrunk = next((stop for stop in stops if isinstance(stop, Witness)), trial.nothing)
+    if not isinstance(shrunk, Witness):
+        return trial.verdict(held, Open("the law asks for other inputs each time it runs."))
+    # Shrinking can stall on a shape, since taking out a label moves all later choices.
+    listed = _enumerate(trial, min(held.bounds.cases, _CASES_FOR_SHRINKING)).witness or shrunk
+    return trial.verdict(held, min(shrunk, listed, key=lambda witness: len(witness.assignments)))
+
+
+def _enumerate(trial: Trial, wanted: int) -> Verdict:
+    start = partial(Listed, denominator=trial.nothing.bounds.denominator)
+    return _exhaust(trial, wanted, start, trial.run)
 
 
 def _exhaust(
-    trial: Trial, start: Callable[[Trail, int], Walk], run: Callable[[Walk], Outcome]
+    trial: Trial, wanted: int, start: Callable[[Trail, int], Walk], run: Callable[[Walk], Outcome]
 ) -> Verdict:
     """Goes through the tree of choices size by size, so that a witness is a smallest one."""
-    held, wanted = trial.nothing, trial.nothing.bounds.cases
+    held = trial.nothing
     waiting: defaultdict[int, list[Trail]] = defaultdict(list, {0: [()]})
     while waiting and held.cases < wanted:
         size, so_far = min(waiting), held
@@ -139,7 +148,7 @@ def _exhaust(
 
 @cache
 def _symbol(n: int) -> Scalar:
-    return parameters(f"_{n}")[0]
+    return parameters(f"{INDETERMINATE}{n}")[0]
 
 
 def _prove(trial: Trial, walk: Walk) -> Outcome:

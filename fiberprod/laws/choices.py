@@ -7,7 +7,7 @@ tries every index and every face of a simplex, with indeterminates for the point
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import combinations_with_replacement, pairwise
 from typing import Any
 
@@ -18,9 +18,12 @@ from fiberprod.scalars.field import Scalar
 from fiberprod.text import count
 
 MAX_POINTS = 100_000
+INDETERMINATE = "τ·"  # The start of an indeterminate's name, which no user's parameter has.
 
 # Simplest first, since Hypothesis shrinks towards the front. The last ones defeat floats and int64.
-_WEIGHTS = (1, 0, 2, 3, 0, 5, 7, 0, 12, 101, 2**53 + 1, 2**63 - 1, 2**64 + 1)
+_WIDE = (1, 2, 3, 5, 7, 12, 101, 2**53 + 1, 2**63 - 1, 2**64 + 1)
+# A case takes all weights from one palette, or a large one would always have zeros and never ties.
+_PALETTES = (_WIDE, (1, 0, *_WIDE[1:], 0, 0), (1, 0, 1, 2))
 
 Trail = tuple[int, ...]
 
@@ -87,8 +90,12 @@ class Drawn(Choices):
         rest = list(range(n))
         return [rest.pop(self.pick(len(rest))) for _ in range(n)]
 
+    @cached_property
+    def _palette(self) -> Sequence[int]:
+        return _PALETTES[self.pick(len(_PALETTES))]
+
     def _weight(self) -> int:
-        return _WEIGHTS[self.pick(len(_WEIGHTS))]
+        return self._palette[self.pick(len(self._palette))]
 
 
 @cache

@@ -16,6 +16,20 @@ MAX_BOUND = 12
 Method = Literal["sampling", "enumeration", "proof"]
 Inputs = Literal["consistent", "any"]
 
+# What an exhaustive checker tries, for each kind of number that a law may ask for.
+_NUMBERS = {
+    "enumeration": {
+        "masses": "every denominator up to {}",
+        "positive": "n positive masses with every denominator up to {} or n + 1",
+        "signed": "the numbers 1, 0 and −1",
+    },
+    "proof": {
+        "masses": "generic masses with every pattern of zeros",
+        "positive": "generic positive masses",
+        "signed": "generic numbers and 0",
+    },
+}
+
 
 def _positive(scope: object, field: "attrs.Attribute[int]", value: int) -> None:
     require(value, int, f"`{field.name}`")
@@ -83,7 +97,7 @@ class Coverage:
     fiber: int = 0
     zeros: int = 0
     ragged: int = 0
-    has_positive: bool = attrs.field(default=False, repr=False)
+    _kinds: frozenset[str] = attrs.field(default=frozenset(), repr=False)  # Of the numbers used.
 
     def __add__(self, other: "Coverage") -> "Coverage":
         return Coverage(
@@ -96,7 +110,7 @@ class Coverage:
             max(self.fiber, other.fiber),
             self.zeros + other.zeros,
             self.ragged + other.ragged,
-            self.has_positive or other.has_positive,
+            self._kinds | other._kinds,
         )
 
     def __str__(self) -> str:
@@ -110,8 +124,6 @@ class Coverage:
             reach = f"|M| up to {self.metacategories}, {reach}"
         if self.size is None:
             return f"{cases}, {count(self.zeros)} with zeros; {reach}"
-        shapes = f"every shape up to size {self.size} with {reach}"
-        if self.by == "proof":
-            return f"{cases}: {shapes}; every pattern of zeros, with generic positive masses"
-        positive = " (n + 1 where all n masses must be positive)" * self.has_positive
-        return f"{cases}: {shapes}; every denominator up to {self.bounds.denominator}{positive}"
+        numbers = [text for kind, text in _NUMBERS[self.by].items() if kind in self._kinds]
+        parts = [f"{cases}: every shape up to size {self.size} with {reach}", *numbers]
+        return "; ".join(parts).format(self.bounds.denominator)

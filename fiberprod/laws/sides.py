@@ -9,11 +9,12 @@ from typing import Any
 
 import attrs
 
-from fiberprod.errors import UndecidedError
+from fiberprod.laws.choices import INDETERMINATE
 from fiberprod.laws.source import Misuse
+from fiberprod.models.space import Space
 from fiberprod.probability.kernel import Kernel
 from fiberprod.probability.vector import Vector
-from fiberprod.scalars.field import FieldElement
+from fiberprod.scalars.symbolic import RationalFunction, parameters
 from fiberprod.sets.labels import Label
 from fiberprod.sets.maps import Map
 from fiberprod.text import brief
@@ -81,32 +82,34 @@ def _differences(
     if frame is None or other is None:
         if not (left == right if relation == "=" else _is_at_most(left, right)):
             yield Difference(cell, left, right, relation)
-    elif frame != other:
-        yield Difference(cell, frame, other, "=")
-    else:
+    elif frame == other:
         for label, value in mine.items():
             yield from _differences(value, theirs[label], relation, (*cell, label))
+    elif isinstance(left, Vector) and isinstance(right, Vector):
+        yield Difference(cell, left.carrier, right.carrier, "=")
+    else:
+        yield Difference(cell, left, right, "=")
 
 
 def _parts(side: Any) -> tuple[Any, Mapping[Label, Any]]:
     """What two sides must share before their cells can be compared, and the cells."""
     if isinstance(side, Vector):
-        return side.carrier, dict(side.items())
+        return (Vector, side.carrier), dict(side.items())
     if isinstance(side, Map):
-        return (side.dom, side.cod), dict(side.items())
+        return (Map, side.dom, side.cod), dict(side.items())
     if isinstance(side, Kernel):
-        return (side.dom, side.cod), {x: side(x) for x in side.dom}
+        return (Kernel, side.dom, side.cod), {x: side(x) for x in side.dom}
     if isinstance(side, Mapping):
-        return dict.fromkeys(side, ...), side
-    if isinstance(side, list):
-        return range(len(side)), dict(enumerate(side))
+        return (Mapping, side.keys()), side
+    if isinstance(side, list | tuple):
+        return (list, len(side)), dict(enumerate(side))
     return None, {}
 
 
 def _is_at_most(left: Any, right: Any) -> bool:
     gap = right - left
-    if not isinstance(gap, FieldElement):
+    if not isinstance(gap, RationalFunction):
         return bool(gap >= 0)
-    if not gap.is_nonnegative():
-        raise UndecidedError(f"The sign of {brief(gap)} is not evident from its coefficients.")
-    return True
+    # A law may have parameters of its own, about whose signs nothing is known.
+    masses = [name for name in gap.parameters if name.startswith(INDETERMINATE)]
+    return Space([x > 0 for x in parameters(masses)]).implies(gap >= 0)

@@ -69,7 +69,8 @@ class Source:
         self._used: Counter[str] = Counter()
         self._inputs: list[tuple[str, Any]] = []
         self._metacategories = self._fiber = 0
-        self._has_zero = self._is_ragged = self._has_positive = False
+        self._has_zero = self._is_ragged = False
+        self._kinds: set[str] = set()
 
     # Sets and maps.
 
@@ -164,7 +165,7 @@ class Source:
     @_recorded("cde")
     def number(self) -> Scalar:
         """A number of any sign. Enumeration tries 1, 0 and −1."""
-        return self._choices.number()
+        return self._number()
 
     @_recorded("t")
     def weight(self, positive: bool = False) -> Scalar:
@@ -174,13 +175,14 @@ class Source:
     @_recorded("fgh")
     def vector(self, on: FinSet) -> Vector:
         """A vector with entries as in `number`."""
-        return Vector([self._choices.number() for _ in on], on=on)
+        return Vector([self._number() for _ in on], on=on)
 
     @_recorded("n")
     def counts(self, on: FinSet) -> Vector:
         """Small natural numbers, not all zero. Proof gives their proportions."""
         counts = self._choices.counts(on.size)
         self._has_zero |= not all(counts)
+        self._kinds.add("masses")
         return Vector(counts, on=on)
 
     @_recorded("fgh")
@@ -270,10 +272,14 @@ class Source:
         moved = {x: y for pair in pairs for x, y in (pair, pair[::-1])}
         return Bijection.from_function(on, lambda x: moved.get(x, x), on)
 
+    def _number(self) -> Scalar:
+        self._kinds.add("signed")
+        return self._choices.number()
+
     def _simplex(self, n: int, positive: bool) -> Sequence[Scalar]:
         masses = self._choices.simplex(n, positive) if n > 1 else [mpq(1)]
         self._has_zero |= not all(masses)
-        self._has_positive |= positive
+        self._kinds.add("positive" if positive else "masses")
         return masses
 
     def _dist(self, on: FinSet, positive: bool) -> Dist:

@@ -12,6 +12,7 @@ from fiberprod.laws.sides import first_difference
 from fiberprod.laws.source import Misuse, Skipped, Source
 from fiberprod.laws.statement import Law, Operation, check_operation, name_of
 from fiberprod.laws.verdict import Verdict, Witness
+from fiberprod.probability.kernel import Kernel
 from fiberprod.scalars.symbolic import BranchError
 from fiberprod.sets.maps import Map
 from fiberprod.text import clip, require
@@ -46,7 +47,7 @@ class _Partial:
         except FiberprodError:
             raise Skipped from None
         from_maps = any(isinstance(argument, Map) for argument in arguments)
-        is_curried = from_maps and callable(result) and not isinstance(result, Map)
+        is_curried = from_maps and callable(result) and not isinstance(result, Map | Kernel)
         return _Partial(result) if is_curried else result
 
     def __getattr__(self, name: str) -> Any:
@@ -108,7 +109,7 @@ class Trial:
                     fiber=some._fiber,
                     zeros=int(some._has_zero),
                     ragged=int(some._is_ragged),
-                    has_positive=some._has_positive,
+                    kinds=frozenset(some._kinds),
                 )
         return attrs.evolve(self.nothing, skipped=1)
 

@@ -1,0 +1,375 @@
+"""The checkers: what they cover, what they report, and what they refuse."""
+
+import os
+import pickle
+import subprocess
+import sys
+from functools import partial
+from itertools import product
+
+import pytest
+from gmpy2 import mpq
+from hypothesis import find, given
+
+import fiberprod as fp
+from fiberprod import laws
+from fiberprod.laws import Scope, strategies
+
+METHODS = ["sampling", "enumeration", "proof"]
+SMALL = Scope(cases=20)
+
+
+def seen(by, scope=Scope(), inputs=None):  # noqa: B008
+    """Every (p, q, f, g) that a checker supplies, and its verdict."""
+    cases = []
+
+    @laws.law
+    def spy(some):
+        p, q = some.cospan()
+        cases.append((p, q, *some.operands(p, q)))
+        return 0, 0
+
+    return cases, laws.check(spy, by=by, scope=scope, inputs=inputs)
+
+
+def blocks(p, f):
+    return tuple(tuple(f[i] for i in p.fiber(k)) for k in p.cod)
+
+
+def simplex(n, denominator):
+    totals = range(1, denominator + 1)
+    counts = (c for c in product(range(denominator + 1), repeat=n) if sum(c) in totals)
+    return {tuple(mpq(x, sum(c)) for x in c) for c in counts}
+
+
+def test_enumeration_lists_its_scope_once():
+    cases, verdict = seen("enumeration")
+    expected = set()
+    for n in 1, 2, 3:
+        for sizes in product((1, 2, 3), repeat=2 * n):
+            if sum(sizes) - 2 <= verdict.scope.size:
+                for m, *shares in product(*(simplex(size, 3) for size in (n, *sizes))):
+                    masses = [tuple(m[k % n] * x for x in s) for k, s in enumerate(shares)]
+                    expected.add((tuple(masses[:n]), tuple(masses[n:])))
+    assert {(blocks(p, f), blocks(q, g)) for p, q, f, g in cases} == expected
+    assert len(cases) == len(expected) == verdict.scope.cases
+
+
+def test_proof_meets_every_pattern_of_zeros_once():
+    def patterns(by):
+        return [
+            tuple(tuple(map(bool, block)) for block in blocks(p, f) + blocks(q, g))
+            for p, q, f, g in seen(by)[0]
+        ]
+
+    assert sorted(patterns("proof")) == sorted(set(patterns("enumeration")))
+
+
+@pytest.mark.parametrize("by", METHODS)
+def test_defaults_reach_zeros_and_ragged_fibers_and_say_so(by):
+    cases, verdict = seen(by)
+    sizes = [[{p.fiber(k).size for k in p.cod} for p in case[:2]] for case in cases]
+    zeros = [not all(x for f in case[2:] for _, x in f.items()) for case in cases]
+    covered = verdict.scope
+    assert covered.cases == len(cases)
+    assert covered.zeros == sum(zeros) > 0
+    assert covered.ragged == sum(len(a) > 1 or len(b) > 1 for a, b in sizes) > 0
+    assert covered.fiber == max(max(a | b) for a, b in sizes) == 3
+    assert covered.metacategories == max(p.cod.size for p, *_ in cases) == 3
+    assert all(f.aggregate(p) == g.aggregate(q) for p, q, f, g in cases)
+    assert any(not x for p, _, f, _ in cases for _, x in f.aggregate(p).items())
+    assert f"{len(cases):,} cases" in str(verdict)
+
+
+@pytest.mark.parametrize("by", METHODS)
+def test_any_inputs_are_of_both_kinds(by):
+    cases, _ = seen(by, Scope(cases=60), "any")
+    agree = {f.aggregate(p) == g.aggregate(q) for p, q, f, g in cases if p.cod.size > 1}
+    assert agree == {True, False}
+
+
+def test_a_verdict_names_only_the_numbers_that_were_tried():
+    signed = laws.law(lambda some: (some.vector(some.finset()).total * 0, 0))
+    assert str(laws.check(signed, by="enumeration").scope) == (
+        "39 cases: every shape up to size 2 with sets and fibers of up to 3; "
+        "the numbers 1, 0 and −1"
+    )
+    small = laws.law(lambda some: (some.assume(some.finset().size < 3), None))
+    assert str(laws.check(small, by="proof").scope) == (
+        "2 cases (1 more skipped): every shape up to size 2 with sets and fibers of up to 2"
+    )
+    assert str(laws.replay(small, fp.FinSet("a"))).endswith("passes by replay, in 1 case")
+
+
+def test_a_small_case_behind_a_large_one_is_not_put_off():
+    @laws.law
+    def first_option_grows(some):
+        if some.element([True, False]):
+            return some.surjection(fp.FinSet(range(5))).cod.size, 5
+        return 0, 1
+
+    assert laws.check(first_option_grows, by="enumeration").scope.cases == 0
+
+
+def test_sampling_is_seeded():
+    def drawn(seed):
+        cases = []
+        spy = laws.law(lambda some: (cases.append(some.surjection()), None))
+        laws.check(spy, scope=SMALL, seed=seed)
+        return cases
+
+    assert drawn(1) == drawn(1) != drawn(2)
+
+
+def test_a_failure_that_does_not_repeat_still_refutes():
+    answers = iter([0, 1])
+    once = laws.law(lambda some: (some.surjection().dom.size * next(answers, 0), 0))
+    assert laws.check(once, scope=SMALL).refuted
+
+
+def test_a_witness_does_not_depend_on_the_hash_seed():
+    code = (
+        "import fiberprod as fp; from fiberprod import laws; "
+        "print(laws.check(laws.commutativity, fp.left_markov, inputs='any'))"
+    )
+    printed = {
+        subprocess.check_output(
+            [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": n}
+        )
+        for n in "12"
+    }
+    assert len(printed) == 1
+
+
+@pytest.mark.parametrize("by", METHODS)
+def test_a_witness_is_small_and_pastes_into_a_test(by):
+    verdict = laws.check(laws.commutativity, fp.left_markov, by=by, inputs="any")
+    p, q, f, g = verdict.witness.inputs
+    assert (p.dom.size, q.dom.size) == (2, 2)
+    difference = verdict.witness.difference
+    ((j, i),) = difference.cell
+    assert (difference.left, difference.right) == (g[j], f[i])
+    assert verdict.witness.failure in str(verdict.witness)
+    assert pickle.loads(pickle.dumps(verdict)) in {verdict}
+    with pytest.raises(AssertionError):
+        exec(
+            verdict.as_test(), {"commutativity": laws.commutativity, "left_markov": fp.left_markov}
+        )
+    exec(verdict.as_test(), {"commutativity": laws.commutativity, "left_markov": unnormalized})
+
+
+def unnormalized(p, q):
+    square = fp.Pullback(p, q)
+    return lambda f, g: fp.Vector({(i, j): f[i] * g[j] for i, j in square}, on=square)
+
+
+def test_every_kind_of_input_pastes():
+    @laws.law(about=lambda: None)
+    def everything(some, _):
+        square = fp.Pullback(*some.cospan())
+        on = some.finset()
+        some.kernel(square, on), some.map(square, on), some.quotient(square), some.event(square)
+        some.vector(on), some.counts(square), some.permutation(square), some.element(square)
+        some.number(), some.weight()
+        return square.size < 3, True
+
+    verdict = laws.check(everything, scope=SMALL)
+    names = {"everything": everything, "operation": print}
+    with pytest.raises(AssertionError):
+        exec(verdict.as_test(), names)
+    assert tuple(names[name] for name in verdict.witness.names) == verdict.witness.inputs
+
+
+@pytest.mark.parametrize("by", METHODS)
+def test_zero_cases_never_pass(by):
+    def refuse(p, q):
+        raise fp.ZeroMassError("Never.")
+
+    silent = laws.law(lambda some: iter([]))
+    unmet = laws.law(lambda some: some.assume(some.finset().size > 3))
+    for verdict in (
+        laws.check(laws.margins, refuse, by=by, inputs="any", scope=SMALL),
+        laws.check(silent, by=by),
+        laws.check(unmet, by=by),
+    ):
+        assert (verdict.passed, verdict.refuted, bool(verdict)) == (False, False, False)
+        assert verdict.scope.cases == 0
+        assert "left open" in str(verdict)
+        assert verdict.as_test() == ""
+
+
+def test_only_the_operations_own_refusals_are_skipped():
+    assert laws.check(laws.margins, by="proof", inputs="any", scope=Scope(cases=40)).scope.skipped
+    misplaced = lambda p, q: lambda f, g: f  # noqa: E731
+    assert "CarrierError" in laws.check(laws.margins, misplaced, inputs="any").witness.error
+
+    @laws.law(about=fp.markov, inputs="any")
+    def has_its_pullback(some, star):
+        p, q = some.cospan()
+        return star(p, q).pullback, fp.Pullback(p, q)
+
+    assert laws.check(has_its_pullback, scope=SMALL)
+
+
+def checking(test):
+    """`markov`, after `test` has looked at each entry of f."""
+
+    def operation(p, q):
+        return lambda f, g: [[test(x) for _, x in f.items()], fp.markov(p, q)(f, g)][1]
+
+    return operation
+
+
+@pytest.mark.parametrize("inputs", ["consistent", "any"])
+@pytest.mark.parametrize(
+    "test",
+    [
+        lambda x: bool(x > 0),
+        abs,
+        lambda x: x.numerator,
+        lambda x: fp.Vector({0: 3 - 10 * x + 10 * x * x}).normalize(),
+    ],
+)
+def test_code_that_cannot_take_symbols_is_left_open(test, inputs):
+    verdict = laws.check(laws.margins, checking(test), by="proof", inputs=inputs)
+    assert (verdict.passed, verdict.refuted) == (False, False)
+    assert laws.check(laws.margins, checking(test), by="enumeration", inputs=inputs, scope=SMALL)
+
+
+def test_inequalities_are_proved_refuted_or_left_open():
+    def bound(left, right):
+        def statement(some):
+            t = some.weight()
+            return laws.at_most({"x": left(t)}, {"x": right(t)})
+
+        return laws.check(laws.law(statement), by="proof")
+
+    assert bound(lambda t: t * (1 - t), lambda t: mpq(1, 4)).passed
+    assert bound(lambda t: t * (1 - t), lambda t: mpq(1, 5)).witness.failure == "at 'x', 2/9 > 1/5"
+    assert bound(lambda t: t * (1 - t), lambda t: mpq(3, 10)).passed
+    rarely_false = bound(lambda t: mpq(1, 10**30), lambda t: (t - mpq(1234, 9871)) ** 2)
+    assert "on no numbers" in rarely_false.reason
+    (own,) = fp.parameters("own")
+    assert bound(lambda t: 0, lambda t: own).refuted
+
+
+@pytest.mark.parametrize("by", METHODS)
+def test_a_limit_is_no_refutation(by):
+    def too_large(p, q):
+        raise fp.TooLargeError("Too much.")
+
+    assert (
+        "Too much" in laws.check(laws.margins, too_large, by=by, inputs="any", scope=SMALL).reason
+    )
+
+
+def test_a_size_with_too_many_cases_is_not_claimed():
+    def events(n):
+        return laws.law(lambda some: (some.event(fp.FinSet(range(n * some.finset().size))),) * 2)
+
+    assert "too many cases" in laws.check(events(20), by="enumeration", scope=SMALL).reason
+    covered = laws.check(events(4), by="enumeration", scope=SMALL).scope
+    assert (covered.size, covered.cases, covered.fiber) == (0, 16, 1)
+    wide = laws.law(lambda some: (some.dist(fp.FinSet(range(200))).total, 1))
+    assert "denominator" in laws.check(wide, by="enumeration").reason
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "failure"),
+    [
+        (fp.Map({1: "a", 2: "b"}), fp.Map({2: "a", 1: "b"}), "at 1, 'a' ≠ 'b'"),
+        (fp.Vector({1: 1, 2: 0}), fp.Vector({1: 1}), "FinSet([1, 2]) ≠ FinSet([1])"),
+        (fp.Vector({1: 1}), {1: 1}, "Vector({1: 1}) ≠ {1: 1}"),
+        ({1: 1}, {2: 1}, "{1: 1} ≠ {2: 1}"),
+        ([1, 2], [1], "[1, 2] ≠ [1]"),
+        ((1, mpq(1, 2)), (1, 0), "at 1, 1/2 ≠ 0"),
+        (
+            fp.Kernel.identity(fp.FinSet("ab")),
+            fp.Kernel.from_map(fp.Map({"a": "a", "b": "a"}, fp.FinSet("ab"))),
+            "at 'b', at 'a', 0 ≠ 1",
+        ),
+    ],
+)
+def test_the_first_difference_is_named(left, right, failure):
+    claims = laws.law(lambda some: iter([(left, left), (left, right)]))
+    assert laws.replay(claims).witness.failure == f"in claim 2, {failure}"
+
+
+POINT = fp.Map.identity(fp.FinSet([0]))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: laws.check(print), "under `@law`"),
+        (lambda: laws.check(laws.unit, by="guess"), "'sampling' or"),
+        (lambda: laws.check(laws.unit, inputs="all"), "'consistent' or"),
+        (lambda: laws.check(laws.unit, scope=3), "Scope"),
+        (lambda: laws.check(laws.unit, seed="a"), "seed"),
+        (lambda: laws.check(laws.unit, "markov"), "An operation is"),
+        (lambda: laws.check(laws.suites["sets"][0], fp.markov), "about no operation"),
+        (lambda: laws.check(laws.law(lambda some: True)), "two sides"),
+        (lambda: laws.check(laws.law(lambda some: (0.5, mpq(1, 2))), by="proof"), "no float"),
+        (lambda: laws.law(lambda some, star: (0, 0)), "about="),
+        (lambda: laws.law(3), "not the statement"),
+        (lambda: laws.replay(laws.unit, POINT), "more than 1 inputs"),
+        (lambda: laws.replay(laws.unit, POINT, fp.Dist({0: 1}), 3), "asks for 2 inputs"),
+        (lambda: Scope(cases=0), "at least 1"),
+        (lambda: Scope(fiber=2.0), "int"),
+        (lambda: Scope(fiber=13), "at most 12"),
+        (lambda: laws.suites["nothing"], "no suite"),
+        (lambda: laws.table(laws.unit), "list of laws"),
+        (lambda: laws.table([laws.unit], [partial(fp.markov)] * 2), "Two operations"),
+        (lambda: laws.table([])[laws.unit, "proof"], "no cell"),
+        (lambda: strategies.dists("ab"), "FinSet"),
+        (lambda: strategies.dists(fp.FinSet([])), "empty"),
+    ],
+)
+def test_bad_arguments_are_refused(call, message):
+    with pytest.raises(fp.FiberprodError, match=message):
+        call()
+
+
+def test_a_table_shows_users_operations_as_text():
+    operations = {"<b>mine</b>": unnormalized, "signs": checking(abs)}
+    found = laws.table([laws.unit], operations, by=["enumeration", "proof"], scope=SMALL)
+    assert str(found).splitlines()[1].split() == ["unit", "✗", "✗", "✓", "79", "?"]
+    assert "&lt;b&gt;mine&lt;/b&gt; by proof" in found._repr_html_()
+    assert repr(found) == "<Table of 4 verdicts, 1 passed; print it>"
+    assert not found
+    assert not laws.table([])
+
+
+def plain_statement(some):
+    return 0, 0
+
+
+def test_a_law_built_without_the_decorator_pickles():
+    law = laws.Law(plain_statement)
+    assert pickle.loads(pickle.dumps(law)) == law
+    assert repr(law) == "<Law plain_statement>"
+
+
+def test_strategies_reach_the_hard_cases():
+    def is_hard(case):
+        p, _, f, _ = case
+        margin = [mass for _, mass in f.aggregate(p).items()]
+        return len({p.fiber(k).size for k in p.cod}) > 1 and not all(margin)
+
+    assert find(strategies.consistent_pairs(), is_hard)[0].dom.size == 3
+    assert find(strategies.dists(), lambda f: any(x.denominator > 2**63 for _, x in f.items()))
+    assert find(strategies.drawn(lambda some: some.element(some.event(POINT.dom))), str) == 0
+
+
+GRID = fp.Grid({"x": "ab", "y": [0, 1]})
+
+
+@given(strategies.kernels(GRID), strategies.dists(GRID), strategies.actions(GRID))
+def test_strategies_keep_a_given_set(k, f, action):
+    assert k.dom == f.carrier == action.carrier == GRID
+
+
+@given(strategies.compatible_actions())
+def test_compatible_actions_are_compatible(case):
+    p, q, a, b = case
+    assert a.is_compatible(b, fp.Pullback(p, q))
