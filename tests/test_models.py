@@ -10,7 +10,7 @@ from gmpy2 import mpq
 
 import fiberprod as fp
 from fiberprod import models
-from fiberprod.models import reciprocals
+from fiberprod.models import combining, reciprocals
 
 a, b, s, t = fp.parameters("a b s t")
 SAME = fp.Map.identity(fp.FinSet([0, 1]))
@@ -204,6 +204,55 @@ def test_a_long_chain_needs_no_recursion():
     assert last.substitute({"t": s}).at(s="1/3") == COIN.at(t="1/3")
 
 
+def test_a_chain_reads_each_margin_on_its_own_constraints():
+    p = fp.Surjection({0: 0, 1: 0, 2: 1, 3: 1})
+    h = models.saturated(p.cod, "h")
+    star = fp.wide_markov(*[p] * 40)
+    joint = star(*(models.refine(h, p, f"λ{n}") for n in range(40)))
+    assert joint.aggregate(star.legs[7])[2] == h[1] * fp.parameters("λ7_2")[0]
+    assert joint.space.dimension == 81
+
+
+def test_a_chain_of_positive_models_never_sums_its_swelling_margin(monkeypatch):
+    grid = fp.Grid({"x": [0, 1], "y": [0, 1]})
+    x, y = map(grid.coordinate, "xy")
+
+    def chain(link):
+        joint, leg = link(grid, "first"), y
+        for n in range(40):
+            step = fp.right_markov(leg, x)
+            joint, leg = step(joint, link(grid, f"n{n}")), step.pullback.snd >> y
+        return joint, leg
+
+    joint, leg = chain(models.exponential_family)
+    even = joint.at(dict.fromkeys(joint.space.parameters, 1))
+    assert even.aggregate(leg) == fp.Dist.uniform(y.cod)
+    monkeypatch.setattr(combining, "MAX_GUARD_TERMS", 50)
+    with pytest.raises(fp.TooLargeError, match="positive margins"):
+        chain(models.saturated)
+
+
+def test_an_empty_block_inside_an_empty_block():
+    star = fp.markov(SPLIT, SPLIT)(TRIANGLE, TRIANGLE)
+    coin = star.aggregate(fp.Surjection({cell: int(cell == (0, 1)) for cell in star}))
+    joint = fp.markov(SAME, SAME)(coin, coin).restrict(fp.equal(a + b, 0))
+    assert dict(joint.items()) == {(0, 0): 1 - a - b, (1, 1): 0}
+
+
+@pytest.mark.parametrize("variant", [fp.lower_markov, fp.upper_markov, fp.super_markov])
+def test_every_variant_of_saturated_models_has_the_same_dimension(variant):
+    p = fp.Surjection({n: n // 3 for n in range(9)})
+    f = models.saturated(p.dom, "x")
+    assert variant(p, p)(f, f).dimension == 9 + 9 - 3 - 1
+
+
+def test_a_long_sum_that_is_1_on_the_space_is_dropped():
+    f = models.saturated(fp.FinSet(range(200)), "x")
+    halves = fp.Map.from_function(f.carrier, lambda n: n % 2)
+    assert f.aggregate(fp.Map.terminal(f.carrier))[()] == 1
+    assert f.aggregate(halves)[0] == sum(f[n] for n in range(0, 200, 2))
+
+
 def test_models_are_values():
     star = fp.markov(SPLIT, SPLIT)(TRIANGLE, TRIANGLE)
     upper = fp.upper_markov(SPLIT, SAME)
@@ -215,6 +264,8 @@ def test_models_are_values():
     assert fp.Model({1: 1 - t, 0: t}) == COIN != fp.Model({1: t, 0: 1 - t}) != t
     assert len(repr(models.binomial(500, t))) < 2000
     assert "1 - t" in str(COIN)
+    (tag,) = fp.parameters(["<b>"])
+    assert "<b>" not in COIN.substitute({"t": tag})._repr_html_()
     assert (list(COIN), 1 in COIN, 2 in COIN) == ([0, 1], True, False)
 
 

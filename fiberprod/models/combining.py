@@ -10,17 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from fiberprod.combinations.combination import Combination, operand
-from fiberprod.engine.rows import match
 from fiberprod.engine.rule import Rule
-from fiberprod.engine.subtrees import locate
-from fiberprod.engine.tree import Site, side_by_side
+from fiberprod.engine.tree import side_by_side
+from fiberprod.errors import TooLargeError
 from fiberprod.models.reciprocals import Divisors, symbol, vanishes
 from fiberprod.models.space import Space
-from fiberprod.probability.formula import Margin, block_weights
+from fiberprod.models.space.shortcuts import shortened, unsettled
+from fiberprod.probability.formula import Margin, block_weights, meet
 from fiberprod.probability.vector import Vector
-from fiberprod.scalars.arrays import array
+from fiberprod.scalars.arrays import Scalars, array
 from fiberprod.scalars.integers import Array
 from fiberprod.scalars.symbolic import Constraint, RationalFunction
+
+MAX_GUARD_TERMS = 5_000
 
 
 class Formulas(NamedTuple):
@@ -47,20 +49,18 @@ class Meeting:
         roles = "The first operand", "The second operand", "The margin"
         rules = p._rule, self.square._q_rule, Rule(range(p.cod._width))
         vectors = [part.vector for part in parts]
-        operands = list(map(operand, vectors, (p.dom, q.dom, p.cod), rules, roles))
-        located = [locate(x.tree, x.rule) for x in operands]
-        base, keys = match(*[images for _, images, _ in located])
-        self.margins = [
-            Margin(role, x, Site(node, key, reads), len(base))
-            for role, x, (node, _, reads), key in zip(roles, operands, located, keys, strict=False)
-        ]
-        self.masses = [
-            [part.space._simplified(RationalFunction.of(m)) for m in margin.masses]
-            for part, margin in zip(parts, self.margins, strict=True)
-        ]
+        self.margins, _ = meet(*map(operand, vectors, (p.dom, q.dom, p.cod), rules, roles))
+        self._masses: dict[int, list[RationalFunction]] = {}
         self.divisors = dict(parts[0].divisors)
         for part in parts[1:]:
             self.divisors.update(part.divisors)
+
+    def masses(self, side: int) -> list[RationalFunction]:
+        """One part's margin. It can be very long, so it is summed only if it is needed."""
+        if side not in self._masses:
+            sums = list(map(RationalFunction.of, self.margins[side].masses))
+            self._masses[side] = shortened(self.parts[side].space, sums)
+        return self._masses[side]
 
     @property
     def _roles(self) -> tuple[int, tuple[int, ...]]:
@@ -70,18 +70,21 @@ class Meeting:
         return (0, (1,)) if self.keep == "first" else (1, (0,))
 
     def rule_z(self) -> list[Constraint]:
-        """For each block, that it has no weight or that its divisors are not zero."""
+        """For each block whose divisor may be zero, that it is not or the block has no weight."""
         weight, divided = self._roles
-        return [
-            vanishes(h) | ~vanishes(m)
-            for side in divided
-            for h, m in zip(self.masses[weight], self.masses[side], strict=True)
-            if h != m
-        ]
+        guards = []
+        for side in divided:
+            needs = [~vanishes(m) for m in self.masses(side)]
+            doubtful = set(unsettled(self.parts[side].space, needs))
+            for k, (m, need) in enumerate(zip(self.masses(side), needs, strict=True)):
+                if need in doubtful and (h := self.masses(weight)[k]) != m:
+                    _check_length(h, m)
+                    guards.append(vanishes(h) | need)
+        return guards
 
     def _cancelling(self, side: int) -> list[bool]:
         """The blocks whose entries all have the margin as a factor, so that 0/0 is no risk."""
-        masses, margin = self.masses[side], self.margins[side]
+        masses, margin = self.masses(side), self.margins[side]
         nodes = margin.operand.tree.nodes
         risks = [[(p, e) for p, e in m.powers.items() if e > 0] for m in masses]
         if len(nodes) > 1:
@@ -96,7 +99,7 @@ class Meeting:
         """For each block a margin that cancels, from one of sides that agree, or else 1/m⁺."""
         chosen = []
         for k, cancels in enumerate(zip(*map(self._cancelling, sides), strict=True)):
-            m = self.masses[sides[cancels.index(True) if any(cancels) else 0]][k]
+            m = self.masses(sides[cancels.index(True) if any(cancels) else 0])[k]
             if not any(cancels):
                 plus = symbol(m)
                 self.divisors[plus.parameters[0]], m = m, 1 / plus
@@ -105,15 +108,16 @@ class Meeting:
 
     def combined(self, space: Space) -> Formulas:
         """The combination on a space where the margins agree, or where rule Z succeeds."""
-        masses = list(self.masses)
-        if agree := len(masses) == 2 and (self.keep is None or masses[0] == masses[1]):
-            masses = [self._divisor(1, 0)] * 2
+        weight, divided = self._roles
+        if agree := len(self.parts) == 2 and self.keep is None:
+            read = dict.fromkeys((0, 1), self._divisor(1, 0))
         else:
-            for side in self._roles[1]:
-                masses[side] = self._divisor(side)
+            read = {side: self._divisor(side) for side in divided}
+        if weight == 2:
+            read[weight] = self.masses(weight)
         f, g, *h = (
-            _Read(x.owner, x.operand, x.site, x.size, array(_plain(m)))
-            for x, m in zip(self.margins, masses, strict=True)
+            _Read(x.owner, x.operand, x.site, x.size, _array(read[n]) if n in read else None)
+            for n, x in enumerate(self.margins)
         )
         scale = block_weights(f, g, h[0] if h else self.keep, np.ndarray.tolist)  # type: ignore[arg-type]
         quiet = agree or self.keep == "first", agree or self.keep == "second"
@@ -121,6 +125,14 @@ class Meeting:
         return Formulas(Vector._of(self.square, tree), self.divisors, space)
 
 
-def _plain(functions: list[RationalFunction]) -> list[object]:
+def _array(functions: list[RationalFunction]) -> Scalars:
     """Constants as rationals, so that a model without parameters stays as quick as a `Dist`."""
-    return [f if f.powers else f.constant for f in functions]
+    return array([f if f.powers else f.constant for f in functions])
+
+
+def _check_length(*masses: RationalFunction) -> None:
+    if any(len(p.terms) > MAX_GUARD_TERMS for m in masses for p in m.powers):
+        raise TooLargeError(
+            f"Saying where rule Z succeeds takes a margin of more than {MAX_GUARD_TERMS:,} terms; "
+            "restrict the operands to positive margins, or evaluate them before combining."
+        )

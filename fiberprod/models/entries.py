@@ -9,6 +9,7 @@ from fiberprod.engine.tree import Tree
 from fiberprod.errors import InputValueError
 from fiberprod.models.combining import Formulas
 from fiberprod.models.space import Space
+from fiberprod.models.space.shortcuts import narrowed, reduced, shortened
 from fiberprod.models.space.system import Point
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.vector import Vector
@@ -28,10 +29,22 @@ def mapped(vector: Vector, change: Callable[[RationalFunction], Scalar]) -> Tree
     """The vector's tree under a homomorphism that fixes the rationals."""
 
     def apply(weights: Scalars) -> Scalars:
-        is_symbolic = isinstance(weights, Boxed) and weights.field
-        return array(list(map(change, weights))) if is_symbolic else weights
+        return array(list(map(change, weights))) if _is_symbolic(weights) else weights
 
     return vector._tree.map(apply)
+
+
+def tidied(vector: Vector, space: Space) -> Vector:
+    """A table of functions with its sums shortened by the equations. Other vectors pass."""
+    node, *others = vector._tree.nodes
+    if others or not _is_symbolic(node.weights):
+        return vector
+    entries = array(shortened(space, list(node.weights)))
+    return Vector._of(vector.carrier, vector._tree.map(lambda _: entries))
+
+
+def _is_symbolic(weights: Scalars) -> bool:
+    return isinstance(weights, Boxed) and weights.field is not None
 
 
 def evaluated(vector: Vector, point: Point) -> Dist:
@@ -44,16 +57,16 @@ def validated(vector: Vector, where: Any) -> Formulas:
     """The entries, with the part of `where` on which they are a distribution."""
     given = Space(where)
     if isinstance(vector, Dist) and not any(
-        isinstance(weights, Boxed) and weights.field for _, _, weights in vector._tree.factors
+        _is_symbolic(weights) for _, _, weights in vector._tree.factors
     ):
         return Formulas(vector, {}, nonempty(given, "The constraints have no solution"))
     rows, weights = occupied(vector._tree)
     entries = list(map(RationalFunction.of, weights))
     names = {name for f in entries for p in f.powers for name in p.names}
-    space = Space(given, names)._narrowed(defined(*entries))
+    space = narrowed(Space(given, names), defined(*entries))
     nonempty(space, "No point satisfies the constraints and gives every entry a value")
 
-    total = RationalFunction.sum(space._reduced(entries))
+    total = RationalFunction.sum(reduced(space, entries))
     if total != 1 and (point := space.counterexample(equal(total, 1))) is not None:
         place = f", which is {number(total.at(point))} at {spelled(point)}" * bool(total.powers)
         raise InputValueError(
@@ -65,7 +78,7 @@ def validated(vector: Vector, where: Any) -> Formulas:
             raise InputValueError(f"The mass of {brief(label)} is {f}; masses must be at least 0.")
     # The signs of plain entries often settle those of the products.
     for is_plain in (True, False):
-        space = space._narrowed(f >= 0 for f in entries if (len(f.powers) == 1) is is_plain)
+        space = narrowed(space, (f >= 0 for f in entries if (len(f.powers) == 1) is is_plain))
     nonempty(space, "No point that satisfies the constraints makes all entries at least 0")
     return Formulas(Vector._of(vector.carrier, Tree.table(rows, array(entries))), {}, space)
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, reduce
+from html import escape
 from operator import and_
 from typing import Any, TypeAlias
 
@@ -17,9 +18,10 @@ from fiberprod.combinations.combination import Combination, Family
 from fiberprod.errors import InconsistentError, InputTypeError, ZeroMassError
 from fiberprod.models import reciprocals
 from fiberprod.models.combining import Formulas, Meeting
-from fiberprod.models.entries import evaluated, mapped, nonempty, spelled, validated
+from fiberprod.models.entries import evaluated, mapped, nonempty, spelled, tidied, validated
 from fiberprod.models.recipes import Recipe, Step, follow, packed, unpacked
 from fiberprod.models.space import Space
+from fiberprod.models.space.shortcuts import narrowed
 from fiberprod.probability import display
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.vector import Vector
@@ -121,8 +123,7 @@ class Model(Family):
                 vector = step.vector
                 return vector if isinstance(vector, Dist) else evaluated(vector, exact)
             if isinstance(step, Combination):
-                f, g, *h = operands
-                return (Combination(step.pullback, *h) if h else step)(f, g)
+                return _applied(step, *operands)
             return operands[0].aggregate(step) if isinstance(step, Map) else operands[0]
 
         return follow(self._recipe(), value)
@@ -218,6 +219,10 @@ class Model(Family):
     def __str__(self) -> str:
         return f"{display.plain('Model', self.carrier, self._formulas._tree)}\non {self.space!r}"
 
+    def _repr_html_(self) -> str:
+        table = display.html("Model", self.carrier, self._formulas._tree)
+        return f"{table}<p>on {escape(repr(self.space))}</p>"
+
     @cached_property
     def _formulas(self) -> Vector:
         """The entries as they are where no margin vanishes that can be positive."""
@@ -266,12 +271,8 @@ def as_model(value: Any, role: str) -> Model:
 
 def common_space(models: Sequence[Model]) -> Space:
     """The points at which all of the models are valid."""
-    space = models[0].space
-    for model in models[1:]:
-        is_safe, space = space._is_independent_of(model.space), space & model.space
-        if not is_safe:
-            nonempty(space, "The operands are never valid at the same point")
-    return space
+    space = reduce(and_, (model.space for model in models))
+    return nonempty(space, "The operands are never valid at the same point")
 
 
 def combine(combination: Combination, operands: Sequence[Model]) -> Model:
@@ -279,7 +280,7 @@ def combine(combination: Combination, operands: Sequence[Model]) -> Model:
     common = common_space(operands)
     meeting = Meeting(combination, [x._exact for x in operands])
     if combination.margin is None and len(operands) == 2:
-        for f, g in zip(*meeting.masses, strict=True):
+        for f, g in zip(meeting.masses(0), meeting.masses(1), strict=True):
             if f != g and (at := reciprocals.parting(f, g, meeting.divisors, common)) is not None:
                 differences, example = differences_at(combination, operands, at)
                 raise InconsistentError(
@@ -291,12 +292,15 @@ def combine(combination: Combination, operands: Sequence[Model]) -> Model:
     if model.space is not common and model.space.is_empty:
         point = common.witness() or {}
         try:
-            f, g, *h = (_at(x, point) for x in operands)
-            (Combination(combination.pullback, *h) if h else combination)(f, g)
+            _applied(combination, *(_at(x, point) for x in operands))
         except ZeroMassError as error:
             example = f" At {spelled(point)}:" * bool(point)
             raise ZeroMassError(f"Rule Z fails on the whole space.{example} {error}") from None
     return model
+
+
+def _applied(step: Combination, f: Dist, g: Dist, h: Dist | None = None) -> Dist:
+    return (step if h is None else Combination(step.pullback, h))(f, g)
 
 
 def _at(model: Model, point: Mapping[str, Any]) -> Dist:
@@ -316,7 +320,7 @@ def differences_at(
 
 def _joined(step: Combination, operands: Sequence[Model], meeting: Meeting, space: Space) -> Model:
     if step.margin is not None or len(operands) == 3:
-        space = space._narrowed(meeting.rule_z())
+        space = narrowed(space, meeting.rule_z())
     return Model._of(meeting.combined(space), step, operands)
 
 
@@ -330,12 +334,7 @@ def built(step: Step, operands: Sequence[Model]) -> Model:
     vector, divisors, space = operands[0]._exact
     if isinstance(step, Space):
         return Model._of(Formulas(vector, divisors, space & step), step, operands)
-    summed = vector.aggregate(step)
-    summed = (
-        Vector._of(summed.carrier, mapped(summed, space._simplified))
-        if len(summed._tree.nodes) == 1
-        else summed
-    )
+    summed = tidied(vector.aggregate(step), space)
     return Model._of(Formulas(summed, divisors, space), step, operands)
 
 

@@ -17,6 +17,7 @@ from typing import TypeAlias
 from fiberprod.errors import TooLargeError, UndecidedError, ZeroMassError
 from fiberprod.models.space import Space
 from fiberprod.models.space.clock import question, tick
+from fiberprod.models.space.shortcuts import branches, is_flat
 from fiberprod.models.space.signs import FALSE, condition
 from fiberprod.models.space.system import Point
 from fiberprod.scalars.symbolic import Constraint, RationalFunction, parameters
@@ -99,7 +100,7 @@ def parting(
     if f == g:
         return None
     divisors = needed([f, g], divisors)
-    if divisors and space._is_flat:
+    if divisors and is_flat(space):
         values = typical(divisors, space)
         f, g = f.substitute(values), g.substitute(values)
         zeros = [vanishes(divisors[name]) for name, value in values.items() if value]
@@ -115,14 +116,14 @@ def image_dimension(masses: list[RationalFunction], divisors: Divisors, space: S
     while todo and best < len(masses) - 1:
         if (part := todo.pop()).is_empty:
             continue
-        if divisors and (branches := part._branches()):
-            todo += branches
+        if divisors and (parts := branches(part)):
+            todo += parts
             continue
         values = typical(divisors, part)
         zeros = [vanishes(divisors[name]) for name, value in values.items() if value]
-        inside = part if part._is_flat else Space([part, *(~zero for zero in zeros)])
+        inside = part if (flat := is_flat(part)) else Space([part, *(~zero for zero in zeros)])
         best = max(best, inside.image_dimension([f.substitute(values) for f in masses]))
-        if not part._is_flat:
+        if not flat:
             faces = [face for zero in zeros if (face := part & zero) not in seen]
             seen.update(faces)
             todo += [face for face in faces if face.dimension > best]

@@ -170,7 +170,7 @@ def _lower(star: Combination, operands: list[Model]) -> Model:
     common = common_space(operands)
     meeting = Meeting(star, [x._exact for x in operands])
     # Both margins sum to 1, so the last equation follows from the others.
-    pairs = list(zip(*meeting.masses, strict=True))[:-1]
+    pairs = list(zip(meeting.masses(0), meeting.masses(1), strict=True))[:-1]
     consistent = Space(agree(f, g, meeting.divisors) for f, g in pairs)
     if (common & consistent).is_empty:
         differences, example = differences_at(star, operands, common.witness() or {})

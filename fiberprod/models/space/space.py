@@ -4,9 +4,9 @@ Every question comes down to finding a point. Θ implies a constraint when no po
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -17,19 +17,17 @@ from fiberprod.errors import (
     InputValueError,
     TooLargeError,
     UnknownLabelError,
-    ZeroMassError,
 )
 from fiberprod.models.space.clock import question, tick
 from fiberprod.models.space.decision import find
 from fiberprod.models.space.dimension import image_dimension, pieces, uncertified
-from fiberprod.models.space.signs import FALSE, TRUE, Facts, function, normal
+from fiberprod.models.space.signs import FALSE, normal
 from fiberprod.models.space.system import Point, System, put
 from fiberprod.scalars.symbolic import Algebraic, Constraint, RationalFunction, equal
 from fiberprod.scalars.symbolic import parameters as symbols
 from fiberprod.scalars.symbolic.arithmetic import reading
 from fiberprod.scalars.symbolic.constraint import Comparison, checked, defined, parts_of
 from fiberprod.scalars.symbolic.function import coordinate, parameter_names
-from fiberprod.scalars.symbolic.polynomial import Polynomial
 from fiberprod.text import brief, count, listing, number, require
 
 MAX_POINTS = 100_000
@@ -73,11 +71,16 @@ class Space:
         more = [c for c in other.constraints if c not in constraints]
         if not more and names.issuperset(other.parameters):
             return self
-        # A long chain of combinations must not read its constraints again at every link.
+        # A long chain of combinations must not read all its constraints again at every link.
         both = object.__new__(Space)
         added = [name for name in other.parameters if name not in names]
         both.__attrs_init__((*self.constraints, *more), tuple(sorted([*self.parameters, *added])))
         object.__setattr__(both, "_key", (constraints.union(more), names.union(added)))
+        object.__setattr__(both, "_uses", _with_uses(self._uses, more))
+        if (mine := self._known_point()) is not None:
+            point = dict.fromkeys(added, mpq(0)) | (other._known_point() or {}) | mine
+            if all(c.holds(point) for c in more):
+                object.__setattr__(both, "_witness", point)
         return both
 
     def __eq__(self, other: object) -> bool:
@@ -110,79 +113,17 @@ class Space:
         point = find(self._system)
         return None if point is None else dict.fromkeys(self.parameters, mpq(0)) | point
 
-    @cached_property
-    def _facts(self) -> Facts:
-        """The signs that the constraints state outright, with no equation solved."""
-        stated = (c for c in self.constraints if isinstance(c, Comparison) and c.relation != "==")
-        return Facts.among(parts_of(Constraint.all(map(normal, stated)), "&"))
+    def _known_point(self) -> Point | None:
+        """The witness, if one has been found already."""
+        try:
+            return object.__getattribute__(self, "_witness")  # type: ignore[no-any-return]
+        except AttributeError:
+            return None
 
     @cached_property
-    def _is_flat(self) -> bool:
-        """Whether, once equations are solved, it evidently has a dense part open in a polyhedron.
-
-        A polynomial then vanishes on all of it, or on a nowhere dense part.
-        """
-        if self._system is None or (point := self._witness) is None:
-            return False
-
-        def is_harmless(c: Constraint) -> bool:
-            if isinstance(c, Comparison):
-                return c.relation in ("<", ">", "!=") or sum(p.degree for p in c.left.powers) == 1
-            nonzero = (x for x in parts_of(c, "|") if isinstance(x, Comparison))
-            return any(x.relation == "!=" and x.holds(point) for x in nonzero)
-
-        return all(map(is_harmless, self._system.conditions))
-
-    def _branches(self) -> list["Space"]:
-        """One space for each factor of the first equation that has several, if there is one."""
-        for c in self._system.conditions if self._system else ():
-            if isinstance(c, Comparison) and c.relation == "==" and len(c.left.powers) > 1:
-                return [self & equal(function(p), 0) for p in c.left.powers]
-        return []
-
-    def _is_independent_of(self, other: "Space") -> bool:
-        """Whether what `other` adds concerns only new parameters, so that no point is lost."""
-        constraints, names = self._key
-        added = {x for c in other.constraints if c not in constraints for x in c.parameters}
-        return names.isdisjoint(added)
-
-    def _narrowed(self, constraints: Iterable[Constraint]) -> "Space":
-        """The space with those of the constraints that signs do not show to hold already."""
-        kept = []
-        for c in constraints:
-            if (wanted := self._facts.simplify(normal(c))) == TRUE:
-                continue
-            if (system := self._system) is None:
-                return self
-            with suppress(ZeroMassError):
-                if system.facts.simplify(put(wanted, system.solved), thorough=True) == TRUE:
-                    continue
-            kept.append(c)
-        return self & Space(kept)
-
-    def _reduced(self, functions: Iterable[RationalFunction]) -> list[RationalFunction]:
-        """The functions without the parameters that the equations determine."""
-        if self._system is None or not (solved := self._system.solved):
-            return list(functions)
-        value = cache(lambda p: function(p).substitute(solved))
-        return [RationalFunction.of(f._product(value)) for f in functions]
-
-    def _simplified(self, f: RationalFunction) -> RationalFunction:
-        """The function, with each sum in it that the equations shorten replaced."""
-
-        def shortest(p: Polynomial) -> RationalFunction:
-            if len(p.terms) == 1:
-                return function(p)
-            (reduced,) = self._reduced([function(p)])
-            is_shorter = sum(len(x.terms) for x in reduced.powers) < len(p.terms)
-            return reduced if is_shorter else function(p)
-
-        has_sums = any(len(p.terms) > 1 for p in f.powers)
-        return RationalFunction.of(f._product(shortest)) if has_sums and self._has_equations else f
-
-    @cached_property
-    def _has_equations(self) -> bool:
-        return any(isinstance(c, Comparison) and c.relation == "==" for c in self.constraints)
+    def _uses(self) -> dict[str, tuple[Comparison, ...]]:
+        """The plain comparisons that mention each parameter."""
+        return _with_uses({}, self.constraints)
 
     def _around(self, names: Iterable[str]) -> System:
         """The conditions that bear on some of the unsolved parameters."""
@@ -372,6 +313,17 @@ class Space:
 
 class OutsideError(InputValueError):
     """A point breaks a constraint."""
+
+
+def _with_uses(
+    uses: dict[str, tuple[Comparison, ...]], constraints: Iterable[Constraint]
+) -> dict[str, tuple[Comparison, ...]]:
+    new = defaultdict(list)
+    for c in constraints:
+        if isinstance(c, Comparison):
+            for name in c.parameters:
+                new[name].append(c)
+    return uses | {name: (*uses.get(name, ()), *found) for name, found in new.items()}
 
 
 def _tidy(point: Point) -> Point:

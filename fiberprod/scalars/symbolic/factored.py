@@ -62,11 +62,16 @@ def _common_divisor(factors: Factors) -> tuple[Ring, Any, list[Polynomial]] | No
         for p, exponent in factors.items():
             opposite = exponent * factors[large] < 0 and len(p.terms) > 1
             if opposite and (p.splitting is None or names.issuperset(p.names)):
-                ring = Ring.around([large, p])
-                divisor = ring.lift(large.terms).gcd(ring.lift(p.terms))
+                ring, divisor = _gcd(large, p)
                 if not divisor.is_constant():
                     return ring, divisor, [large, p]
     return None
+
+
+@lru_cache(maxsize=256)  # Every cell over one large divisor asks the same few questions.
+def _gcd(p: Polynomial, q: Polynomial) -> tuple[Ring, Any]:
+    ring = Ring.around([p, q])
+    return ring, ring.lift(p.terms).gcd(ring.lift(q.terms))
 
 
 def _split(p: Polynomial) -> Factors:

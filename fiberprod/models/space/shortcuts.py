@@ -1,0 +1,112 @@
+"""What can be seen of a space without a search. Each shortcut is sound, and none is complete."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+
+from fiberprod.errors import ZeroMassError
+from fiberprod.models.space.signs import TRUE, Facts, function, normal
+from fiberprod.models.space.space import Space
+from fiberprod.models.space.system import Solved, put
+from fiberprod.scalars.symbolic import Constraint, RationalFunction, equal
+from fiberprod.scalars.symbolic.constraint import Comparison, parts_of
+from fiberprod.scalars.symbolic.polynomial import Polynomial, specimen
+
+_SHORT = 64  # A longer polynomial is rewritten only if it will collapse.
+
+
+def _near(space: Space, names: Iterable[str], only_equations: bool = False) -> Space:
+    """A larger space, of the comparisons at most two steps away from some parameters."""
+    names, found = dict.fromkeys(names), dict[Comparison, None]()
+    for _ in range(2):
+        uses = (c for name in names for c in space._uses.get(name, ()))
+        found |= dict.fromkeys(c for c in uses if c.relation == "==" or not only_equations)
+        names = dict.fromkeys(name for c in found for name in c.parameters)
+    return space if len(found) == len(space.constraints) else Space(found)
+
+
+def narrowed(space: Space, constraints: Iterable[Constraint]) -> Space:
+    """The space with more constraints. One that it implies already would only tie its parts."""
+    return space & Space({normal(c): c for c in unsettled(space, constraints)}.values())
+
+
+def unsettled(space: Space, constraints: Iterable[Constraint]) -> list[Constraint]:
+    """Those of the constraints that signs do not show to hold on the space."""
+    wanted = list(constraints)
+    near = _near(space, (name for c in wanted for name in c.parameters))
+    stated = (c for c in near.constraints if isinstance(c, Comparison) and c.relation != "==")
+    facts = Facts.among(parts_of(Constraint.all(map(normal, stated)), "&"))
+
+    def holds(form: Constraint) -> bool:
+        form = facts.simplify(form)
+        is_short = all(len(p.terms) <= _SHORT for c in form.comparisons() for p in c.left.powers)
+        if form != TRUE and is_short and (system := near._system) is not None:
+            with suppress(ZeroMassError):
+                form = system.facts.simplify(put(form, system.solved), thorough=True)
+        return form == TRUE
+
+    return [c for c in wanted if not holds(normal(c))]
+
+
+def _solved(space: Space) -> Solved:
+    return {} if space._system is None else space._system.solved
+
+
+def _rewritten(
+    functions: Iterable[RationalFunction], change: Callable[[Polynomial], RationalFunction]
+) -> list[RationalFunction]:
+    once = cache(change)
+    return [RationalFunction.of(f._product(once)) for f in functions]
+
+
+def reduced(space: Space, functions: Sequence[RationalFunction]) -> list[RationalFunction]:
+    """The functions without the parameters that the equations determine."""
+    solved = _solved(space)
+    return _rewritten(functions, lambda p: function(p).substitute(solved))
+
+
+def shortened(space: Space, functions: Sequence[RationalFunction]) -> list[RationalFunction]:
+    """The functions, with each sum in them that the equations shorten replaced."""
+    sums = dict.fromkeys(p for f in functions for p in f.powers if len(p.terms) > 1)
+    solved = _solved(_near(space, (x for p in sums for x in p.names), only_equations=True))
+
+    def sample(p: Polynomial, power: int) -> object:
+        def free(name: str) -> object:
+            return specimen(name) ** power
+
+        return p.value(
+            lambda x: solved[x]._product(lambda q: q.value(free)) if x in solved else free(x)
+        )
+
+    def shortest(p: Polynomial) -> RationalFunction:
+        if p not in sums or (len(p.terms) > _SHORT and sample(p, 1) != sample(p, 2)):
+            return function(p)
+        new: RationalFunction = function(p).substitute(solved)
+        return new if sum(len(q.terms) for q in new.powers) < len(p.terms) else function(p)
+
+    return _rewritten(functions, shortest) if solved else list(functions)
+
+
+def is_flat(space: Space) -> bool:
+    """Whether, once equations are solved, the space has a dense part that is open in a polyhedron.
+
+    A polynomial then vanishes on all of it, or on a nowhere dense part.
+    """
+    if space._system is None or (point := space._witness) is None:
+        return False
+
+    def is_harmless(c: Constraint) -> bool:
+        if isinstance(c, Comparison):
+            return c.relation in ("<", ">", "!=") or sum(p.degree for p in c.left.powers) == 1
+        options = (x for x in parts_of(c, "|") if isinstance(x, Comparison))
+        return any(x.relation == "!=" and x.holds(point) for x in options)
+
+    return all(map(is_harmless, space._system.conditions))
+
+
+def branches(space: Space) -> list[Space]:
+    """One space for each factor of the first equation that has several, if there is one."""
+    for c in space._system.conditions if space._system else ():
+        if isinstance(c, Comparison) and c.relation == "==" and len(c.left.powers) > 1:
+            return [space & equal(function(p), 0) for p in c.left.powers]
+    return []
