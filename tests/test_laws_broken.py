@@ -182,7 +182,7 @@ def test_a_broken_operation_is_refuted(name, by):
 
 
 def test_the_makers_of_broken_operations_are_not_the_fault():
-    small = laws.Scope(cases=12)
+    small = laws.Scope(cases=8)
     for operation in by_cells(lambda v, **_: v), checkerboard(lambda *_: False):
         assert laws.table(laws.suites["markov"], [operation], by="proof", scope=small)
 

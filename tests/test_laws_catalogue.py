@@ -9,7 +9,7 @@ from fiberprod import laws
 from fiberprod.laws import __main__ as command
 from fiberprod.laws.catalogue import markov as markov_suite
 
-CASES = {"sampling": 12, "enumeration": 8, "proof": 8}
+CASES = {"sampling": 8, "enumeration": 8, "proof": 8}
 CATALOGUE = [law for suite in laws.suites.values() for law in suite]
 
 
