@@ -301,3 +301,9 @@ def test_models_are_values():
 def test_bad_input(call, message):
     with pytest.raises(fp.FiberprodError, match=message):
         call()
+
+
+def test_a_distribution_times_a_model():
+    (t,) = fp.parameters("t")
+    joint = fp.Dist({"a": "1/3", "b": "2/3"}) @ fp.Model({0: t, 1: 1 - t})
+    assert joint["b", 0] == 2 * t / 3

@@ -152,6 +152,9 @@ class Model(Family):
         other = as_model(other, "The other factor of `@`")
         return self._combined(Combination(product(self.carrier, other.carrier)), self, other)
 
+    def __rmatmul__(self, other: Dist) -> Model:
+        return as_model(other, "The other factor of `@`") @ self
+
     def restrict(self, where: Where) -> Model:
         """The same model on the part of its space that satisfies more constraints.
 

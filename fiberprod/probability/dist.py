@@ -62,6 +62,8 @@ class Dist(Vector):
 
     def __matmul__(self, other: Dist) -> Dist:
         """The independent product, on pairs: the Markov combination over a point (Example 11)."""
+        if hasattr(type(other), "__rmatmul__") and hasattr(other, "carrier"):
+            return NotImplemented  # A model knows how.
         require(other, Dist, "The other factor of `@`")
         pairs = product(self.carrier, other.carrier)
         f = Operand(self._tree.copy(), pairs.p._rule, True)

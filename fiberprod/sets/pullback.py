@@ -6,6 +6,7 @@ one way. Pullbacks nest thousands deep, so nothing here recurses.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
@@ -17,7 +18,7 @@ import numpy as np
 from fiberprod.engine.contraction import occupied, push
 from fiberprod.engine.drawing import draw
 from fiberprod.engine.rows import Rows, check_listing, match, pairs, stack
-from fiberprod.engine.rule import Axes, Rule
+from fiberprod.engine.rule import Axes, Lookup, Rule
 from fiberprod.engine.subtrees import locate
 from fiberprod.engine.tree import Site, Tree, side_by_side
 from fiberprod.errors import InputValueError, TooLargeError
@@ -226,7 +227,9 @@ class Pullback(FinSet):  # type: ignore[override]
         return occupied(push(self._counted, rule, onto=False))[0]
 
     def _trials(self, rule: Rule) -> Iterator[Rows]:
-        if self.size > _SMALL:  # Two rules that mostly differ have too many pairs of values.
+        # Two rules that mostly differ can have too many pairs of values to list.
+        sizes = (x.size if isinstance(x, Lookup) else self._axes[x].size for x in rule.parts)
+        if math.prod(sizes) > _SMALL**2 < self.size:
             yield rule(draw(self._counted, 32, np.random.default_rng(0)).select(rule.axes))
         yield self._image(rule)
 
