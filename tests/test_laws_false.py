@@ -230,5 +230,5 @@ def test_separate_invariance_is_not_enough_for_shared_parameters():
     assert coin.is_invariant(SAME, {})
     joint = fp.markov(END, END)(coin, coin)
     moved = joint.at(t=0).aggregate(ALL_PAIRS.map(SWAP, SAME, into=ALL_PAIRS))
-    # No point gives the moved distribution, so no reparametrisation can.
+    # No point gives the moved distribution, so no reparametrization can.
     assert fp.Space([joint.space, *(fp.equal(joint[x], moved[x]) for x in joint)]).is_empty

@@ -250,7 +250,7 @@ def test_theorem_34(combination, second, margin):
     joint = combination(CUBIC[0], second[0])
     action = MIRROR.on_pullback(MIRROR, combination.pullback)
     assert joint.is_invariant(
-        action, [models.reparametrisation(combination, CUBIC, second, margin)]
+        action, [models.reparametrization(combination, CUBIC, second, margin)]
     )
 
 
@@ -258,14 +258,14 @@ def test_theorem_34_moves_the_margin_by_the_side_that_gives_it():
     f = fp.Model({0: a, 1: 1 - a}, [b >= 0, b <= 1]), {"a": 1 - a}
     g = fp.Model({0: b, 1: 1 - b}, [a >= 0, a <= 1]), {"b": 1 - b}
     swap, combination = fp.Action([{0: 1, 1: 0}]), fp.super_markov(SAME, SAME)
-    via = models.reparametrisation(combination, f, g)
+    via = models.reparametrization(combination, f, g)
     assert [via["a_2"].substitute({"side": x}).at(a_2=0) for x in (0, 1)] == [0, 1]
     assert combination(f[0], g[0]).is_invariant(swap.on_pullback(swap, combination.pullback), [via])
 
 
 def test_theorem_34_needs_joint_invariance_for_shared_parameters():
     with pytest.raises(fp.InputValueError, match="jointly invariant"):
-        models.reparametrisation(fp.markov(P, P), CUBIC, SIGNED)
+        models.reparametrization(fp.markov(P, P), CUBIC, SIGNED)
     pairs = COIN @ COIN
     assert not pairs.is_invariant(fp.Bijection({(i, j): (1 - i, j) for i, j in pairs}), CUBIC[1])
 
@@ -322,8 +322,8 @@ WIDE = fp.Map.terminal(fp.FinSet(range(400)))
         (lambda: COIN.is_invariant(MIRROR, {}), "one for each generator"),
         (lambda: COIN.is_invariant(MIRROR, [{}]), "differ"),
         (lambda: models.are_jointly_invariant([COIN], {}), "pairs"),
-        (lambda: models.reparametrisation(fp.markov(P, P), COIN, COIN), "pair"),
-        (lambda: models.reparametrisation(fp.markov(P, P), CUBIC, CUBIC, {}), "structured"),
+        (lambda: models.reparametrization(fp.markov(P, P), COIN, COIN), "pair"),
+        (lambda: models.reparametrization(fp.markov(P, P), CUBIC, CUBIC, {}), "structured"),
     ],
 )
 def test_bad_input(call, message):

@@ -12,7 +12,7 @@ from fiberprod.models.families import (
 )
 from fiberprod.models.invariance import are_jointly_invariant
 from fiberprod.models.mixtures import mixture
-from fiberprod.models.variants import reparametrisation
+from fiberprod.models.variants import reparametrization
 
 __all__ = [
     "HornPair",
@@ -26,7 +26,7 @@ __all__ = [
     "mle",
     "mle_parameters",
     "refine",
-    "reparametrisation",
+    "reparametrization",
     "saturated",
     "saturated_pair",
 ]

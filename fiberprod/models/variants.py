@@ -112,7 +112,7 @@ def structured(pullback: Pullback, f: Model, h: Model, g: Model) -> Model:
     return combine(Combination(pullback), [_copy(f, "_1"), _copy(g, "_3"), _copy(h, "_2")])
 
 
-def reparametrisation(
+def reparametrization(
     combination: Combination | Variant,
     first: tuple[Model, Via],
     second: tuple[Model, Via],
@@ -125,7 +125,7 @@ def reparametrisation(
 
     >>> (t,), same = fp.parameters("t"), fp.Map.identity(fp.FinSet([0, 1]))
     >>> flip = fp.Model({0: t, 1: 1 - t}), {"t": 1 - t}
-    >>> reparametrisation(lower_markov(same, same), flip, flip)
+    >>> reparametrization(lower_markov(same, same), flip, flip)
     {'t_1': 1 - t_1, 't_2': 1 - t_2}
     """
     for pair in (first, second):

@@ -15,7 +15,7 @@ from fiberprod.laws.scope import MODEST, Scope
 from fiberprod.laws.sides import Sides, at_most
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
-from fiberprod.models import horn_pair, mixture, mle, reparametrisation, saturated, saturated_pair
+from fiberprod.models import horn_pair, mixture, mle, reparametrization, saturated, saturated_pair
 from fiberprod.models.families import invented
 from fiberprod.models.model import Model
 from fiberprod.models.variants import lower_markov, super_markov, upper_markov
@@ -85,7 +85,7 @@ def variant_invariance(some: Source) -> Sides:
         )
     else:
         star = VARIANTS[kind](p, q)
-    via = reparametrisation(star, first, second, margin)
+    via = reparametrization(star, first, second, margin)
     move = Bijection(square.map(a, b, into=square))
     return star(first[0], second[0]).is_invariant(move, via), True
 
