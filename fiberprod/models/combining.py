@@ -86,13 +86,13 @@ class Meeting:
         """The blocks whose entries all have the margin as a factor, so that 0/0 is no risk."""
         masses, margin = self.masses(side), self.margins[side]
         nodes = margin.operand.tree.nodes
-        risks = [[(p, e) for p, e in m.powers.items() if e > 0] for m in masses]
+        risks = [[(p, e) for p, e in m._powers.items() if e > 0] for m in masses]
         if len(nodes) > 1:
             return [not risk for risk in risks]
         cancels = [True] * len(masses)
         for k, entry in zip(margin.site.keys.tolist(), nodes[0].weights, strict=True):
             if risks[k] and entry:
-                cancels[k] &= all(entry.powers.get(p, 0) >= e for p, e in risks[k])
+                cancels[k] &= all(entry._powers.get(p, 0) >= e for p, e in risks[k])
         return cancels
 
     def _divisor(self, *sides: int) -> list[RationalFunction]:
@@ -127,11 +127,11 @@ class Meeting:
 
 def _array(functions: list[RationalFunction]) -> Scalars:
     """Constants as rationals, so that a model without parameters stays as quick as a `Dist`."""
-    return array([f if f.powers else f.constant for f in functions])
+    return array([f if f._powers else f.constant for f in functions])
 
 
 def _check_length(*masses: RationalFunction) -> None:
-    if any(len(p.terms) > MAX_GUARD_TERMS for m in masses for p in m.powers):
+    if any(len(p.terms) > MAX_GUARD_TERMS for m in masses for p in m._powers):
         raise TooLargeError(
             f"Saying where rule Z succeeds takes a margin of more than {MAX_GUARD_TERMS:,} terms; "
             "restrict the operands to positive margins, or evaluate them before combining."

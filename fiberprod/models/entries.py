@@ -62,23 +62,23 @@ def validated(vector: Vector, where: Any) -> Formulas:
         return Formulas(vector, {}, nonempty(given, "The constraints have no solution"))
     rows, weights = occupied(vector._tree)
     entries = list(map(RationalFunction.of, weights))
-    names = {name for f in entries for p in f.powers for name in p.names}
+    names = {name for f in entries for p in f._powers for name in p.names}
     space = narrowed(Space(given, names), defined(*entries))
     nonempty(space, "No point satisfies the constraints and gives every entry a value")
 
     total = RationalFunction.sum(reduced(space, entries))
     if total != 1 and (point := space.counterexample(equal(total, 1))) is not None:
-        place = f", which is {number(total.at(point))} at {spelled(point)}" * bool(total.powers)
+        place = f", which is {number(total.at(point))} at {spelled(point)}" * bool(total._powers)
         raise InputValueError(
             f"The entries add up to {number(total)}{place}; correct them, or add an equation to "
             "`where` that makes their sum 1."
         )
     for label, f in zip(vector.carrier._labels(rows), entries, strict=True):
-        if not f.powers and f.constant < 0:
+        if not f._powers and f.constant < 0:
             raise InputValueError(f"The mass of {brief(label)} is {f}; masses must be at least 0.")
     # The signs of plain entries often settle those of the products.
     for is_plain in (True, False):
-        space = narrowed(space, (f >= 0 for f in entries if (len(f.powers) == 1) is is_plain))
+        space = narrowed(space, (f >= 0 for f in entries if (len(f._powers) == 1) is is_plain))
     nonempty(space, "No point that satisfies the constraints makes all entries at least 0")
     return Formulas(Vector._of(vector.carrier, Tree.table(rows, array(entries))), {}, space)
 

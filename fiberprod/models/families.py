@@ -95,7 +95,7 @@ def exponential_family(on: FinSet, prefix: str | None = None) -> Model:
     >>> exponential_family(fp.FinSet("abc"), prefix="x")["b"]
     x_b/(1 + x_b + x_c)
     """
-    return _normalised(_odds(Map.terminal(on), _prefix(prefix)), on)
+    return _normalized(_odds(Map.terminal(on), _prefix(prefix)), on)
 
 
 def exponential_pair(p: Map, q: Map, prefix: str | None = None) -> tuple[Model, Model]:
@@ -116,7 +116,7 @@ def exponential_pair(p: Map, q: Map, prefix: str | None = None) -> tuple[Model, 
         for leg, own in zip(legs, odds, strict=True)
     ]
     f, g = (
-        _normalised({i: h[k] * own[i] * other[k] for i, k in leg.items()}, leg.dom)
+        _normalized({i: h[k] * own[i] * other[k] for i, k in leg.items()}, leg.dom)
         for leg, own, other in zip(legs, odds, sums[::-1], strict=True)
     )
     return f, g
@@ -136,9 +136,9 @@ def canonical_parameters(model: Model, dist: Dist) -> dict[str, Scalar]:
     if empty := [x for x, mass in masses.items() if not mass]:
         raise InputValueError(f"{brief(empty[0])} has no mass, but odds need positive masses.")
     formulas = dict(model.items())
-    first = min(formulas, key=lambda x: len(formulas[x].powers))
+    first = min(formulas, key=lambda x: len(formulas[x]._powers))
     point: dict[str, Scalar] = {}
-    for x in sorted(formulas, key=lambda x: len(formulas[x].powers)):
+    for x in sorted(formulas, key=lambda x: len(formulas[x]._powers)):
         odds = formulas[x] / formulas[first] if formulas[first] else formulas[first]
         if len(unknown := [name for name in odds.parameters if name not in point]) == 1:
             rest = odds / parameters(unknown)[0]
@@ -187,7 +187,7 @@ def _odds(p: Map, prefix: str) -> dict[Label, RationalFunction]:
     return odds | {fiber[0]: RationalFunction.of(1) for fiber in _fibers(p).values()}
 
 
-def _normalised(weights: dict[Label, RationalFunction], on: FinSet) -> Model:
+def _normalized(weights: dict[Label, RationalFunction], on: FinSet) -> Model:
     total = RationalFunction.sum(list(weights.values()))
     positive = [x > 0 for x in parameters(total.parameters)]
     return Model({label: weight / total for label, weight in weights.items()}, positive, on)

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from fiberprod.errors import InputTypeError, InputValueError
-from fiberprod.models.model import Model, as_model, common_space
+from fiberprod.models.consistency import common_space
+from fiberprod.models.model import Model, as_model
 from fiberprod.models.reciprocals import parting
 from fiberprod.models.space import Space
 from fiberprod.models.space.signs import normal

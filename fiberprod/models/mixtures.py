@@ -11,7 +11,8 @@ from typing import Any
 
 from fiberprod.combinations.combination import markov
 from fiberprod.errors import InputTypeError, TooLargeError
-from fiberprod.models.model import Model, as_model, built, common_space
+from fiberprod.models.consistency import common_space
+from fiberprod.models.model import Model, as_model, built
 from fiberprod.probability.dist import Dist
 from fiberprod.scalars.symbolic import RationalFunction
 from fiberprod.sets.finset import FinSet, recoding

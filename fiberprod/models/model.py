@@ -15,10 +15,10 @@ from typing import Any, TypeAlias
 import attrs
 
 from fiberprod.combinations.combination import Combination, Family
-from fiberprod.errors import InconsistentError, InputTypeError, ZeroMassError
+from fiberprod.errors import InputTypeError, ZeroMassError
 from fiberprod.models import reciprocals
 from fiberprod.models.combining import Formulas, Meeting
-from fiberprod.models.entries import evaluated, mapped, nonempty, spelled, tidied, validated
+from fiberprod.models.entries import evaluated, mapped, nonempty, tidied, validated
 from fiberprod.models.recipes import Recipe, Step, follow, packed, unpacked
 from fiberprod.models.space import Space
 from fiberprod.models.space.shortcuts import narrowed
@@ -31,7 +31,7 @@ from fiberprod.sets.finset import FinSet
 from fiberprod.sets.labels import Label
 from fiberprod.sets.maps import Bijection, Map
 from fiberprod.sets.pullback import product
-from fiberprod.text import brief, listing, number, require
+from fiberprod.text import brief, require
 
 Where: TypeAlias = Constraint | Space | Iterable[Constraint | Space]
 
@@ -123,7 +123,7 @@ class Model(Family):
                 vector = step.vector
                 return vector if isinstance(vector, Dist) else evaluated(vector, exact)
             if isinstance(step, Combination):
-                return _applied(step, *operands)
+                return applied(step, *operands)
             return operands[0].aggregate(step) if isinstance(step, Map) else operands[0]
 
         return follow(self._recipe(), value)
@@ -257,10 +257,11 @@ class Model(Family):
 
     @staticmethod
     def _combined(combination: Combination, first: Any, second: Any) -> Model:
+        from fiberprod.models.consistency import combine
+        from fiberprod.models.variants import structured
+
         f, g = as_model(first, "The first operand"), as_model(second, "The second operand")
         if isinstance(combination.margin, Vector | Family):
-            from fiberprod.models.variants import structured
-
             return structured(combination.pullback, f, as_model(combination.margin, "h"), g)
         return combine(combination, [f, g])
 
@@ -272,56 +273,13 @@ def as_model(value: Any, role: str) -> Model:
     return value if isinstance(value, Model) else Model(value)
 
 
-def common_space(models: Sequence[Model]) -> Space:
-    """The points at which all of the models are valid."""
-    space = reduce(and_, (model.space for model in models))
-    return nonempty(space, "The operands are never valid at the same point")
-
-
-def combine(combination: Combination, operands: Sequence[Model]) -> Model:
-    """The combination of models that share their parameters, after checking that it has points."""
-    common = common_space(operands)
-    meeting = Meeting(combination, [x._exact for x in operands])
-    if combination.margin is None and len(operands) == 2:
-        for f, g in zip(meeting.masses(0), meeting.masses(1), strict=True):
-            if f != g and (at := reciprocals.parting(f, g, meeting.divisors, common)) is not None:
-                differences, example = differences_at(combination, operands, at)
-                raise InconsistentError(
-                    f"The models are not meta-consistent; {example}. Use lower_markov for the "
-                    "points where the margins agree, or left_markov or right_markov to keep one.",
-                    differences,
-                )
-    model = _joined(combination, operands, meeting, common)
-    if model.space is not common and model.space.is_empty:
-        point = common.witness() or {}
-        try:
-            _applied(combination, *(_at(x, point) for x in operands))
-        except ZeroMassError as error:
-            example = f" At {spelled(point)}:" * bool(point)
-            raise ZeroMassError(f"Rule Z fails on the whole space.{example} {error}") from None
-    return model
-
-
-def _applied(step: Combination, f: Dist, g: Dist, h: Dist | None = None) -> Dist:
+def applied(step: Combination, f: Dist, g: Dist, h: Dist | None = None) -> Dist:
+    """A combination step at one point."""
     return (step if h is None else Combination(step.pullback, h))(f, g)
 
 
-def _at(model: Model, point: Mapping[str, Any]) -> Dist:
-    return model.at({name: point[name] for name in model.space.parameters})
-
-
-def differences_at(
-    combination: Combination, operands: Sequence[Model], point: dict[str, Any]
-) -> tuple[dict[Label, tuple[Any, Any]], str]:
-    """The masses on which two margins differ at a point, and the same in words."""
-    legs = combination.pullback.p, combination.pullback.q
-    f, g = (_at(x, point).aggregate(leg) for x, leg in zip(operands, legs, strict=True))
-    differences = {x: (a, g[x]) for x, a in f.items() if a != g[x]}
-    gaps = (f"{brief(x)} has {number(a)} against {number(b)}" for x, (a, b) in differences.items())
-    return differences, f"at {spelled(point)}: " * bool(point) + listing(gaps)
-
-
-def _joined(step: Combination, operands: Sequence[Model], meeting: Meeting, space: Space) -> Model:
+def joined(step: Combination, operands: Sequence[Model], meeting: Meeting, space: Space) -> Model:
+    """A combination step on the part of the operands' common space where rule Z succeeds."""
     if step.margin is not None or len(operands) == 3:
         space = narrowed(space, meeting.rule_z())
     return Model._of(meeting.combined(space), step, operands)
@@ -333,7 +291,7 @@ def built(step: Step, operands: Sequence[Model]) -> Model:
         return Model._of(step, step)
     if isinstance(step, Combination):
         meeting = Meeting(step, [x._exact for x in operands])
-        return _joined(step, operands, meeting, reduce(and_, (x.space for x in operands)))
+        return joined(step, operands, meeting, reduce(and_, (x.space for x in operands)))
     vector, divisors, space = operands[0]._exact
     if isinstance(step, Space):
         return Model._of(Formulas(vector, divisors, space & step), step, operands)

@@ -12,12 +12,10 @@ import attrs
 
 from fiberprod.combinations.arrows import NaturalPair
 from fiberprod.combinations.combination import Combination, Family
-from fiberprod.errors import InconsistentError, InputTypeError, InputValueError
-from fiberprod.models.combining import Meeting
+from fiberprod.errors import InputTypeError, InputValueError
+from fiberprod.models.consistency import agreement, combine
 from fiberprod.models.mixtures import mixture
-from fiberprod.models.model import Model, as_model, built, combine, common_space, differences_at
-from fiberprod.models.reciprocals import agree
-from fiberprod.models.space import Space
+from fiberprod.models.model import Model, as_model, built
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.symbolic import RationalFunction, equal, parameters
@@ -53,7 +51,7 @@ class Variant:
         operands = [_copy(f, one), _copy(g, three)]
         star = Combination(self.pullback)
         if self.kind == "lower":
-            return _lower(star, operands)
+            return built(star, [built(agreement(star, operands), operands[:1]), operands[1]])
         if any("side" in x.space.parameters for x in operands):
             raise InputValueError(
                 "An operand has a parameter 'side', which this combination needs for itself; "
@@ -164,19 +162,3 @@ def _copy(model: Model, suffix: str) -> Model:
     names = model.space.parameters
     copies = dict(zip(names, parameters([name + suffix for name in names]), strict=True))
     return model.substitute(copies) if suffix and names else model
-
-
-def _lower(star: Combination, operands: list[Model]) -> Model:
-    common = common_space(operands)
-    meeting = Meeting(star, [x._exact for x in operands])
-    # Both margins sum to 1, so the last equation follows from the others.
-    pairs = list(zip(meeting.masses(0), meeting.masses(1), strict=True))[:-1]
-    consistent = Space(agree(f, g, meeting.divisors) for f, g in pairs)
-    if (common & consistent).is_empty:
-        differences, example = differences_at(star, operands, common.witness() or {})
-        raise InconsistentError(
-            f"The models are consistent at no point; for one, {example}. Use upper_markov, which "
-            "keeps either margin.",
-            differences,
-        )
-    return built(star, [built(consistent, operands[:1]), operands[1]])

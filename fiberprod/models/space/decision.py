@@ -13,8 +13,9 @@ from gmpy2 import mpq
 
 from fiberprod.models.space.clock import tick
 from fiberprod.models.space.finite import solutions
-from fiberprod.models.space.signs import FALSE, function
+from fiberprod.models.space.signs import FALSE
 from fiberprod.models.space.system import Point, System
+from fiberprod.scalars.symbolic.function import function
 
 _TRIALS = 24
 _CASE_DEPTH = 5
@@ -106,6 +107,6 @@ def _trials_on_equations(system: System, trials: Iterator[Point]) -> Iterator[Po
         unknown = (bound * 2)[turn % len(bound) :][: min(len(system.equations), len(bound))]
         fixed = {name: value for name, value in trial.items() if name not in unknown}
         rest = [function(p).substitute(fixed) for p in system.equations]
-        if all(f.powers for f in rest):
-            factors = [max(f.powers, key=lambda p: p.degree) for f in rest]
+        if all(f._powers for f in rest):
+            factors = [max(f._powers, key=lambda p: p.degree) for f in rest]
             yield from (trial | point for point in solutions(factors) or ())

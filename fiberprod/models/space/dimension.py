@@ -17,9 +17,10 @@ from fiberprod.errors import TooLargeError, UndecidedError
 from fiberprod.models.space.clock import tick
 from fiberprod.models.space.decision import find, listed
 from fiberprod.models.space.finite import dimension_bound
-from fiberprod.models.space.signs import condition, function
+from fiberprod.models.space.signs import condition
 from fiberprod.models.space.system import Point, System, vanishes
 from fiberprod.scalars.symbolic import Constraint, RationalFunction
+from fiberprod.scalars.symbolic.function import function
 from fiberprod.scalars.symbolic.polynomial import PRIME, Polynomial, residue, specimen
 
 
@@ -127,10 +128,10 @@ def generic_rank(functions: Sequence[RationalFunction]) -> int:
     """The rank of the Jacobian over the field of rational functions."""
     constants: defaultdict[frozenset[Any], Any] = defaultdict(int)
     for f in functions:
-        constants[frozenset(f.powers.items())] += f.constant
-    factors = dict.fromkeys(p for f in functions for p in f.powers)
+        constants[frozenset(f._powers.items())] += f.constant
+    factors = dict.fromkeys(p for f in functions for p in f._powers)
     # The functions are monomials in their factors, so the image lies in a toric variety.
-    exponents = _echelon([{p: mpq(e) for p, e in f.powers.items()} for f in functions])
+    exponents = _echelon([{p: mpq(e) for p, e in f._powers.items()} for f in functions])
     high = min(len(exponents), len({name for p in factors for name in p.names}))
     low = 0
     if all(p.residue for p in factors):  # A rank at one point, modulo a prime, is a lower bound.
@@ -140,7 +141,7 @@ def generic_rank(functions: Sequence[RationalFunction]) -> int:
     # A sum that is constant on the image but not on that variety takes a dimension away.
     may_cut = low == len(exponents) - 1 and any(c for powers, c in constants.items() if powers)
     try:
-        if low == high or (may_cut and not RationalFunction.sum(functions).powers):
+        if low == high or (may_cut and not RationalFunction.sum(functions)._powers):
             return low
         return _log_rank(
             exponents, lambda p, x: RationalFunction.from_terms(p.gradient[x]) / function(p)

@@ -66,7 +66,7 @@ def solutions(equations: Sequence[Polynomial]) -> list[Point] | None:
             by_leader[leading[0][0]].append(terms)
         if not all(any(len(next(iter(t))) == 1 for t in by_leader[x]) for x in ring.names):
             return None
-        last = _specialise(by_leader[_FORM][0], _FORM, {})
+        last = _specialize(by_leader[_FORM][0], _FORM, {})
         if len(last) > MAX_DEGREE + 1:
             return None
         points = [_extend(root, names, by_leader) for root in Algebraic.roots(last)]
@@ -76,7 +76,7 @@ def solutions(equations: Sequence[Polynomial]) -> list[Point] | None:
     return None
 
 
-def _specialise(terms: dict[Monomial, int], name: str, point: Point) -> list[Scalar]:
+def _specialize(terms: dict[Monomial, int], name: str, point: Point) -> list[Scalar]:
     """The coefficients of a polynomial in one parameter, once the others have their values."""
     parts = defaultdict(list)
     for monomial, c in terms.items():
@@ -95,7 +95,7 @@ def _extend(
     point: Point = {_FORM: root}
     for name in reversed(names):
         tick()
-        lowest = min(filter(None, (_specialise(t, name, point) for t in by_leader[name])), key=len)
+        lowest = min(filter(None, (_specialize(t, name, point) for t in by_leader[name])), key=len)
         k = len(lowest) - 1
         value = point[name] = -lowest[k - 1] / (k * lowest[k])
         if any(

@@ -5,11 +5,12 @@ from contextlib import suppress
 from functools import cache
 
 from fiberprod.errors import ZeroMassError
-from fiberprod.models.space.signs import TRUE, Facts, function, normal
+from fiberprod.models.space.signs import TRUE, Facts, normal
 from fiberprod.models.space.space import Space
 from fiberprod.models.space.system import Solved, put
 from fiberprod.scalars.symbolic import Constraint, RationalFunction, equal
 from fiberprod.scalars.symbolic.constraint import Comparison, parts_of
+from fiberprod.scalars.symbolic.function import function
 from fiberprod.scalars.symbolic.polynomial import Polynomial, specimen
 
 _SHORT = 64  # A longer polynomial is rewritten only if it will collapse.
@@ -39,7 +40,7 @@ def unsettled(space: Space, constraints: Iterable[Constraint]) -> list[Constrain
 
     def holds(form: Constraint) -> bool:
         form = facts.simplify(form)
-        is_short = all(len(p.terms) <= _SHORT for c in form.comparisons() for p in c.left.powers)
+        is_short = all(len(p.terms) <= _SHORT for c in form.comparisons() for p in c.left._powers)
         if form != TRUE and is_short and (system := near._system) is not None:
             with suppress(ZeroMassError):
                 form = system.facts.simplify(put(form, system.solved), thorough=True)
@@ -67,7 +68,7 @@ def reduced(space: Space, functions: Sequence[RationalFunction]) -> list[Rationa
 
 def shortened(space: Space, functions: Sequence[RationalFunction]) -> list[RationalFunction]:
     """The functions, with each sum in them that the equations shorten replaced."""
-    sums = dict.fromkeys(p for f in functions for p in f.powers if len(p.terms) > 1)
+    sums = dict.fromkeys(p for f in functions for p in f._powers if len(p.terms) > 1)
     solved = _solved(_near(space, (x for p in sums for x in p.names), only_equations=True))
 
     def sample(p: Polynomial, power: int) -> object:
@@ -82,7 +83,7 @@ def shortened(space: Space, functions: Sequence[RationalFunction]) -> list[Ratio
         if p not in sums or (len(p.terms) > _SHORT and sample(p, 1) != sample(p, 2)):
             return function(p)
         new: RationalFunction = function(p).substitute(solved)
-        return new if sum(len(q.terms) for q in new.powers) < len(p.terms) else function(p)
+        return new if sum(len(q.terms) for q in new._powers) < len(p.terms) else function(p)
 
     return _rewritten(functions, shortest) if solved else list(functions)
 
@@ -97,7 +98,7 @@ def is_flat(space: Space) -> bool:
 
     def is_harmless(c: Constraint) -> bool:
         if isinstance(c, Comparison):
-            return c.relation in ("<", ">", "!=") or sum(p.degree for p in c.left.powers) == 1
+            return c.relation in ("<", ">", "!=") or sum(p.degree for p in c.left._powers) == 1
         options = (x for x in parts_of(c, "|") if isinstance(x, Comparison))
         return any(x.relation == "!=" and x.holds(point) for x in options)
 
@@ -107,6 +108,6 @@ def is_flat(space: Space) -> bool:
 def branches(space: Space) -> list[Space]:
     """One space for each factor of the first equation that has several, if there is one."""
     for c in space._system.conditions if space._system else ():
-        if isinstance(c, Comparison) and c.relation == "==" and len(c.left.powers) > 1:
-            return [space & equal(function(p), 0) for p in c.left.powers]
+        if isinstance(c, Comparison) and c.relation == "==" and len(c.left._powers) > 1:
+            return [space & equal(function(p), 0) for p in c.left._powers]
     return []

@@ -30,21 +30,17 @@ TRUE, FALSE = Constraint.all([]), Constraint.any([])
 _ZERO = RationalFunction.of(0)
 
 
-def function(p: Polynomial) -> RationalFunction:
-    return RationalFunction.from_powers(mpq(1), {p: 1})
-
-
 def condition(f: RationalFunction, relation: str) -> Constraint:
     """`f relation 0` in normal form, for use where f is known to be defined."""
     signs = SIGNS[relation]
-    if not f.powers:
+    if not f._powers:
         return TRUE if (f.constant > 0) - (f.constant < 0) in signs else FALSE
     if f.constant < 0:
         signs = frozenset(-sign for sign in signs)
     only_zeros = relation in ("==", "!=")
     powers = {
         p: 1 if only_zeros or e % 2 else 2
-        for p, e in f.powers.items()
+        for p, e in f._powers.items()
         if e > 0 or (e % 2 and not only_zeros)
     }
     product = RationalFunction.from_powers(mpq(1), powers)
@@ -81,7 +77,7 @@ class Facts:
         for c in conditions:
             if isinstance(c, Comparison):
                 signs = SIGNS[c.relation]
-                for p in c.left.powers:
+                for p in c.left._powers:
                     if is_bare(c) or 0 not in signs:
                         known[p] = known.get(p, ANY_SIGN) & (signs if is_bare(c) else SIGNS["!="])
         return cls(known)
@@ -95,7 +91,7 @@ class Facts:
             return TRUE if TRUE in parts else Constraint.any(parts)
         assert isinstance(c, Comparison)
         possible, open_powers = SIGNS[">"], {}
-        for p, exponent in c.left.powers.items():
+        for p, exponent in c.left._powers.items():
             signs = self.signs(p, thorough)
             possible = _times(possible, signs, exponent)
             if signs != SIGNS[">"] and (0 in signs or c.relation not in ("==", "!=")):
@@ -104,7 +100,7 @@ class Facts:
             return FALSE
         if possible <= SIGNS[c.relation]:
             return TRUE
-        if len(open_powers) == len(c.left.powers):
+        if len(open_powers) == len(c.left._powers):
             return c
         return condition(RationalFunction.from_powers(mpq(1), open_powers), c.relation)
 
@@ -162,7 +158,7 @@ class Facts:
         return bounds
 
     def _on_simplices(self, p: Polynomial) -> Signs:
-        """Reads the signs of the coefficients after homogenising on each simplex (Bernstein)."""
+        """Reads the signs of the coefficients after homogenizing on each simplex (Bernstein)."""
         block: dict[str, Polynomial] = {}
         for name in p.names:
             for bound in sorted(self._simplices.get(name, ()), key=lambda b: -len(b.names)):
@@ -195,7 +191,7 @@ class Facts:
             ]
         )
         sign = 1 if whole.constant > 0 else -1
-        terms = {m: sign * c for m, c in expand(whole.powers)}
+        terms = {m: sign * c for m, c in expand(whole._powers)}
         signs = self._of_terms(terms.items(), slack)
         # If every monomial of that degree is there, one of them is nonzero at each point.
         if (
@@ -208,4 +204,4 @@ class Facts:
 
 def is_bare(c: Constraint) -> bool:
     """Whether the condition is on the sign of a single polynomial."""
-    return isinstance(c, Comparison) and list(c.left.powers.values()) == [1]
+    return isinstance(c, Comparison) and list(c.left._powers.values()) == [1]

@@ -49,7 +49,7 @@ def solve(system: System) -> Point | None:
 def _solve(system: System, seconds: float) -> Point | str | None:
     """A point, None if there is none, or z3's reason for giving up."""
     context, symbols = _context(), {name: f"x{i}" for i, name in enumerate(system.names)}
-    products = (c.left.powers for part in system.conditions for c in part.comparisons())
+    products = (c.left._powers for part in system.conditions for c in part.comparisons())
     linear = all(sum(p.degree * e for p, e in powers.items()) == 1 for powers in products)
     solver = (
         z3.SolverFor("QF_LRA", ctx=context)
@@ -90,6 +90,6 @@ def _formula(c: Constraint, symbols: dict[str, str]) -> str:
         parts = " ".join(_formula(part, symbols) for part in c.parts)
         return f"(and true {parts})" if c.connective == "&" else f"(or false {parts})"
     assert isinstance(c, Comparison)
-    factors = [_polynomial(p, symbols) for p, e in c.left.powers.items() for _ in range(e)]
+    factors = [_polynomial(p, symbols) for p, e in c.left._powers.items() for _ in range(e)]
     relation = {"==": "=", "!=": "distinct"}.get(c.relation, c.relation)
     return f"({relation} (* 1 {' '.join(factors)}) 0)"

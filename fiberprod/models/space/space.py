@@ -3,34 +3,27 @@
 Every question comes down to finding a point. Θ implies a constraint when no point of Θ breaks it.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from itertools import product
 from typing import Any
 
 import attrs
 from gmpy2 import mpq
 
-from fiberprod.errors import (
-    InputValueError,
-    TooLargeError,
-    UnknownLabelError,
-)
-from fiberprod.models.space.clock import question, tick
+from fiberprod.errors import InputValueError, UnknownLabelError
+from fiberprod.models.space.clock import question
 from fiberprod.models.space.decision import find
-from fiberprod.models.space.dimension import image_dimension, pieces, uncertified
+from fiberprod.models.space.dimension import image_dimension
+from fiberprod.models.space.points import joined, listings, tidy
 from fiberprod.models.space.signs import FALSE, normal
 from fiberprod.models.space.system import Point, System, put
-from fiberprod.scalars.symbolic import Algebraic, Constraint, RationalFunction, equal
+from fiberprod.scalars.symbolic import Constraint, RationalFunction, equal
 from fiberprod.scalars.symbolic import parameters as symbols
 from fiberprod.scalars.symbolic.arithmetic import reading
 from fiberprod.scalars.symbolic.constraint import Comparison, checked, defined, parts_of
 from fiberprod.scalars.symbolic.function import coordinate, parameter_names
-from fiberprod.text import brief, count, listing, number, require
-
-MAX_POINTS = 100_000
+from fiberprod.text import brief, listing, number, require
 
 
 @attrs.frozen(init=False, repr=False, eq=False)
@@ -140,7 +133,7 @@ class Space:
     @question()
     def witness(self) -> Point | None:
         """An exact point of the space, or None if it is empty."""
-        return None if self._witness is None else _tidy(self._witness)
+        return None if self._witness is None else tidy(self._witness)
 
     @property
     @question()
@@ -174,7 +167,7 @@ class Space:
         if point is None or self._witness is None or self._system is None:
             return None
         anywhere = dict.fromkeys(constraint.parameters, mpq(0))
-        return _tidy(self._system.complete(anywhere | self._witness | point))
+        return tidy(self._system.complete(anywhere | self._witness | point))
 
     def check(self, point: Mapping[str, Any]) -> Point:
         """The point with exact coordinates, or an error that names the constraint it breaks."""
@@ -182,7 +175,7 @@ class Space:
         self._check_names(point)
         if missing := [name for name in self.parameters if name not in point]:
             raise UnknownLabelError(f"The point lacks {listing(map(brief, missing))}; add a value.")
-        exact = _tidy({name: coordinate(point, name) for name in self.parameters})
+        exact = tidy({name: coordinate(point, name) for name in self.parameters})
         for c in self.constraints:
             if not c.holds(exact):
                 values = listing(f"{name} = {number(exact[name])}" for name in c.parameters)
@@ -230,22 +223,7 @@ class Space:
         """The points of each component, or None if there are infinitely many."""
         if self._system is None or self.is_empty:
             return [[]]
-        if self._free(self._system):
-            return None
-        listings, doubtful = [], False
-        for component in self._system.components:
-            points = {}
-            for piece in pieces(component):
-                low, high = piece.bounds(symbols(component.names))
-                if low > 0:
-                    return None
-                doubtful |= high > 0 or bool(piece.system.equations and not piece.is_listed)
-                for point in map(piece.system.complete, piece.points):
-                    points[tuple(point.get(name) for name in component.names)] = point
-            listings.append(list(points.values()))
-        if doubtful:
-            raise uncertified("may be 0")
-        return listings
+        return None if self._free(self._system) else listings(self._system)
 
     @property
     @question()
@@ -260,24 +238,11 @@ class Space:
             raise InputValueError(
                 "The space has infinitely many points; add equations, or take one by `witness`."
             )
-        if (size := math.prod(map(len, self._listings))) > MAX_POINTS:
-            raise TooLargeError(
-                f"The space has {count(size)} points, past the limit of {MAX_POINTS:,}; "
-                "substitute numbers for some parameters."
-            )
-        points = []
-        for parts in product(*self._listings):
-            tick()
-            assert self._system is not None
-            joined = _tidy({name: value for part in parts for name, value in part.items()})
-            points.append(_tidy(self._system.complete(joined)))
-        return sorted(points, key=lambda point: list(point.values()))
+        return joined(self._system, self._listings) if self._system else []
 
     def substitute(self, values: Mapping[str, Any]) -> "Space":
         """The points that the substitution, by rationals or functions, sends into this space."""
-        require(values, Mapping, "A substitution")
-        self._check_names(values)
-        new = {name: RationalFunction.of(coordinate(values, name)) for name in values}
+        new = self._functions(values)
         names = {
             x for name in self.parameters for x in (new[name].parameters if name in new else [name])
         }
@@ -286,11 +251,14 @@ class Space:
         )
         return Space([c for c in parts_of(changed, "&") if c.parameters or not c.holds({})], names)
 
-    def _self_map(self, values: Mapping[str, Any]) -> dict[str, RationalFunction]:
-        """A function of the parameters for each of them: itself, if `values` leaves it out."""
+    def _functions(self, values: Mapping[str, Any]) -> dict[str, RationalFunction]:
         require(values, Mapping, "A substitution")
         self._check_names(values)
-        moved = {name: RationalFunction.of(coordinate(values, name)) for name in values}
+        return {name: RationalFunction.of(coordinate(values, name)) for name in values}
+
+    def _self_map(self, values: Mapping[str, Any]) -> dict[str, RationalFunction]:
+        """A function of the parameters for each of them: itself, if `values` leaves it out."""
+        moved = self._functions(values)
         self._check_names(dict.fromkeys(x for f in moved.values() for x in f.parameters))
         return dict(zip(self.parameters, symbols(self.parameters), strict=True)) | moved
 
@@ -324,14 +292,6 @@ def _with_uses(
             for name in c.parameters:
                 new[name].append(c)
     return uses | {name: (*uses.get(name, ()), *found) for name, found in new.items()}
-
-
-def _tidy(point: Point) -> Point:
-    """The point by sorted names, with rationals as `mpq` and the rest in one number field."""
-    values = [point[name] for name in sorted(point)]
-    if any(type(value) is not mpq for value in values):
-        values = [x.to_rational() if x.is_rational else x for x in Algebraic.in_one_field(values)]
-    return dict(zip(sorted(point), values, strict=True))
 
 
 def simplex(parameters: str | Iterable[str | RationalFunction]) -> Space:

@@ -10,10 +10,11 @@ from gmpy2 import mpq
 
 from fiberprod.errors import ZeroMassError
 from fiberprod.models.space.clock import tick
-from fiberprod.models.space.signs import FALSE, TRUE, Facts, condition, function, is_bare
+from fiberprod.models.space.signs import FALSE, TRUE, Facts, condition, is_bare
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.symbolic import Constraint, RationalFunction
 from fiberprod.scalars.symbolic.constraint import RELATIONS, Comparison, Junction, parts_of
+from fiberprod.scalars.symbolic.function import function
 from fiberprod.scalars.symbolic.polynomial import Polynomial
 
 Point: TypeAlias = dict[str, Scalar]
@@ -38,7 +39,7 @@ class System:
     @cached_property
     def factors(self) -> list[Polynomial]:
         comparisons = (c for part in self.conditions for c in part.comparisons())
-        return list(dict.fromkeys(p for c in comparisons for p in c.left.powers))
+        return list(dict.fromkeys(p for c in comparisons for p in c.left._powers))
 
     @cached_property
     def equations(self) -> list[Polynomial]:
@@ -96,7 +97,7 @@ class System:
         """Simpler systems whose union is this one, if an equation or a disjunction offers any."""
         for c in self.conditions:
             if isinstance(c, Comparison) and c.relation == "==" and not is_bare(c):
-                return (self.also([vanishes(p)]) for p in c.left.powers)
+                return (self.also([vanishes(p)]) for p in c.left._powers)
         for p in self.equations:
             for name, partial in sorted(p.gradient.items(), key=lambda item: len(item[1])):
                 if all(x != name for monomial in partial for x, _ in monomial):
@@ -155,7 +156,7 @@ def _eliminate(equations: list[Polynomial]) -> Solved:
     users: defaultdict[str, list[str]] = defaultdict(list)
     for equation in [p for p in equations if p.degree == 1] or equations:
         tick()
-        factors = list(function(equation).substitute(solved).powers)
+        factors = list(function(equation).substitute(solved)._powers)
         lone = [x for x, m in factors[0].lone.items() if len(m) == 1] if len(factors) == 1 else []
         if lone:
             name = min(reversed(lone), key=lambda x: len(users[x]))

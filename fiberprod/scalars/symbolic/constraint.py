@@ -94,8 +94,8 @@ class Constraint(ABC):
             except ZeroMassError:
                 return Constraint.any([])
             # A pole may cancel, and the sides would no longer show it.
-            needed = [*(~equal(f, 0) for f in guards if f.powers), *defined(*used)]
-            shown = {p for f in (left, right) for p, e in f.powers.items() if e < 0}
+            needed = [*(~equal(f, 0) for f in guards if f._powers), *defined(*used)]
+            shown = {p for f in (left, right) for p, e in f._powers.items() if e < 0}
             lost = [guard for guard in needed if _zeros(guard) - shown]
             return Constraint.all([Comparison(left, c.relation, right), *lost])
 
@@ -232,12 +232,12 @@ def _read(data: Any, depth: int) -> Constraint:
 
 
 def _zeros(guard: Comparison) -> set[object]:
-    return {p for p, exponent in guard.left.powers.items() if exponent > 0}
+    return {p for p, exponent in guard.left._powers.items() if exponent > 0}
 
 
 def defined(*functions: RationalFunction) -> list[Comparison]:
     """The conditions under which all of the functions have values."""
-    divisors = (p for f in functions if min(f.powers.values(), default=0) < 0 for p in f.factors)
+    divisors = (p for f in functions if min(f._powers.values(), default=0) < 0 for p in f.factors)
     return list(dict.fromkeys(~equal(p, 0) for p, exponent in divisors if exponent < 0))
 
 

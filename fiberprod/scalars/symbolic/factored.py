@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 from gmpy2 import lcm, mpq
 
 from fiberprod.scalars.symbolic.polynomial import (
+    PRIME,
     Monomial,
     Polynomial,
     Ring,
@@ -42,6 +43,33 @@ def merge(first: Factors, second: Mapping[Polynomial, int], times: int = 1) -> F
 
 def are_irreducible(factors: Factors) -> bool:
     return all(p.splitting is not None for p in factors)
+
+
+def ordered(factors: Factors) -> list[tuple[Polynomial, int]]:
+    """The factors in an order that does not depend on how they were found."""
+    return sorted(factors.items(), key=lambda item: item[0].terms)
+
+
+def fingerprint(factors: Factors) -> int:
+    """The product at one point modulo a prime, which is the same however it is factored."""
+    residue = 1
+    for p, exponent in factors.items():
+        if not p.residue:
+            return 0
+        residue = residue * pow(p.residue, exponent, PRIME) % PRIME
+    return residue
+
+
+def is_positive(factors: Factors) -> bool:
+    """Whether the coefficients show that the product is at least 0 at positive points."""
+    mixed = [p for p, e in factors.items() if e % 2 and not p.is_positive]
+    if any(p.degree == 1 for p in mixed):
+        return False
+    # Factoring can hide the signs: 1 + t³ is (1 + t)(1 − t + t²).
+    names = {name for p in mixed for name in p.names}
+    near = {p: abs(e) for p, e in factors.items() if names.issuperset(p.names)}
+    small = math.prod(len(p.terms) ** min(e, 20) for p, e in near.items()) <= 10_000
+    return not mixed or (small and all(c > 0 for _, c in expand(near)))
 
 
 def cancel(factors: Factors) -> Factors:

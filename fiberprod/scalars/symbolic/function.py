@@ -11,35 +11,31 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, final
 
 import attrs
-from gmpy2 import mpq, mpz
+from gmpy2 import mpq
 
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError, ZeroMassError
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import rational, scalar
 from fiberprod.scalars.symbolic.algebraic import Algebraic
-from fiberprod.scalars.symbolic.arithmetic import (
-    Arithmetic,
-    integer,
-    is_rational,
-    power,
-    reading,
-    whole,
-)
+from fiberprod.scalars.symbolic.arithmetic import Arithmetic, is_rational, power, reading, whole
 from fiberprod.scalars.symbolic.factored import (
     Factors,
     add,
     are_irreducible,
     cancel,
+    fingerprint,
     from_terms,
+    is_positive,
     merge,
+    ordered,
 )
 from fiberprod.scalars.symbolic.polynomial import (
-    PRIME,
     Monomial,
     Polynomial,
-    expand,
-    shift,
+    checked_name,
+    read_terms,
     variable,
+    write_terms,
 )
 from fiberprod.scalars.symbolic.printing import LATEX, PLAIN
 from fiberprod.text import brief, clip, listing, number, require
@@ -80,7 +76,7 @@ class RationalFunction(Arithmetic):
     """
 
     constant: mpq
-    powers: Factors  # Shared between values, and never changed. Users read `factors`.
+    _powers: Factors  # Shared between values, and never changed.
     _irreducible: bool
 
     @classmethod
@@ -105,22 +101,22 @@ class RationalFunction(Arithmetic):
     @classmethod
     def sum(cls, terms: Sequence[Any]) -> "RationalFunction":
         """The sum, found by first adding the terms that share factors."""
-        return cls.from_powers(*add([(f.constant, f.powers) for f in map(cls.of, terms)]))
+        return cls.from_powers(*add([(f.constant, f._powers) for f in map(cls.of, terms)]))
 
     def _times(self, other: Self, exponent: int) -> "RationalFunction":
         if exponent in (1, -1):
             a, b = self.constant, other.constant
             constant = a * b if exponent == 1 else a / b
         else:
-            whole(exponent * max(other.powers.values(), key=abs, default=0))
+            whole(exponent * max(other._powers.values(), key=abs, default=0))
             constant = self.constant * power(other.constant, exponent)
         if not constant:
             return RationalFunction(constant, {}, True)
-        powers = merge(self.powers, other.powers, exponent)
+        powers = merge(self._powers, other._powers, exponent)
         if self._irreducible and other._irreducible:
             return RationalFunction(constant, powers, True)
         return self.from_powers(
-            constant, cancel(powers) if self.powers and other.powers else powers
+            constant, cancel(powers) if self._powers and other._powers else powers
         )
 
     def __mul__(self, other: Any) -> Any:
@@ -128,13 +124,13 @@ class RationalFunction(Arithmetic):
         is_plain = type(other) is RationalFunction and self._irreducible and other._irreducible
         if not (is_plain and (constant := self.constant * other.constant)):
             return Arithmetic.__mul__(self, other)
-        powers = self.powers | other.powers
-        if len(powers) < len(self.powers) + len(other.powers):
-            powers = merge(self.powers, other.powers)
+        powers = self._powers | other._powers
+        if len(powers) < len(self._powers) + len(other._powers):
+            powers = merge(self._powers, other._powers)
         return RationalFunction(constant, powers, True)
 
     def __neg__(self) -> "RationalFunction":
-        return RationalFunction(-self.constant, self.powers, self._irreducible)
+        return RationalFunction(-self.constant, self._powers, self._irreducible)
 
     def __bool__(self) -> bool:
         return bool(self.constant)
@@ -142,32 +138,25 @@ class RationalFunction(Arithmetic):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, RationalFunction):
             if is_rational(other) or isinstance(other, Algebraic):
-                return not self.powers and bool(scalar(other) == self.constant)
+                return not self._powers and bool(scalar(other) == self.constant)
             return NotImplemented
         if self.constant != other.constant:  # It is the same however the rest is factored.
             return False
-        if (same := self.powers == other.powers) or (self._irreducible and other._irreducible):
+        if (same := self._powers == other._powers) or (self._irreducible and other._irreducible):
             return same
-        return hash(self) == hash(other) and not cancel(merge(self.powers, other.powers, -1))
+        return hash(self) == hash(other) and not cancel(merge(self._powers, other._powers, -1))
 
     def __hash__(self) -> int:
         return self._hash
 
     @cached_property
     def _hash(self) -> int:
-        if not self.powers:
-            return hash(self.constant)
-        residue = 1
-        for p, exponent in self.powers.items():
-            if not p.residue:
-                return 0
-            residue = residue * pow(p.residue, exponent, PRIME) % PRIME
-        return hash((self.constant, residue))
+        return hash((self.constant, fingerprint(self._powers)) if self._powers else self.constant)
 
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
 
     def _number(self) -> mpq:
-        if self.powers:
+        if self._powers:
             raise BranchError(f"{self!r} is not a number; evaluate it with `at` first.")
         return self.constant
 
@@ -182,14 +171,7 @@ class RationalFunction(Arithmetic):
 
     def is_nonnegative(self) -> bool:
         """Whether the signs of the coefficients show that it is at least 0 at positive points."""
-        mixed = [p for p, e in self.powers.items() if e % 2 and not p.is_positive]
-        if self.constant < 0 or any(p.degree == 1 for p in mixed):
-            return False
-        # Factoring can hide the signs: 1 + t³ is (1 + t)(1 − t + t²).
-        names = {name for p in mixed for name in p.names}
-        near = {p: abs(e) for p, e in self.powers.items() if names.issuperset(p.names)}
-        small = math.prod(len(p.terms) ** min(e, 20) for p, e in near.items()) <= 10_000
-        return not mixed or (small and all(c > 0 for _, c in expand(near)))
+        return self.constant >= 0 and is_positive(self._powers)
 
     def specimen(self) -> Scalar:
         """The value at one pseudo-random point, which the parameters' names fix."""
@@ -198,17 +180,16 @@ class RationalFunction(Arithmetic):
     @cached_property
     def parameters(self) -> tuple[str, ...]:
         """The names that the function depends on, sorted."""
-        return tuple(sorted({name for p in self.powers for name in p.names}))
+        return tuple(sorted({name for p in self._powers for name in p.names}))
 
     @property
     def factors(self) -> tuple[tuple["RationalFunction", int], ...]:
         """Polynomials with their exponents; the function is `constant` times their product."""
-        ordered = sorted(self.powers.items(), key=lambda item: item[0].terms)
-        return tuple((self.from_powers(mpq(1), {p: 1}), e) for p, e in ordered)
+        return tuple((function(p), e) for p, e in ordered(self._powers))
 
     def _product(self, value: Callable[[Polynomial], Scalar]) -> Scalar:
         result = self.constant
-        for p, exponent in self.powers.items():
+        for p, exponent in self._powers.items():
             base = value(p)
             if exponent < 0 and not base:
                 raise ZeroMassError(
@@ -238,7 +219,7 @@ class RationalFunction(Arithmetic):
 
         def value(p: Polynomial) -> Scalar:
             touched = any(name in values for name in p.names)
-            return p.value(replace) if touched else self.from_powers(mpq(1), {p: 1})
+            return p.value(replace) if touched else function(p)
 
         if not any(name in values for name in self.parameters):
             return self
@@ -248,11 +229,11 @@ class RationalFunction(Arithmetic):
     def rename(self, names: Mapping[str, str]) -> "RationalFunction":
         """Replaces names by names, all at once."""
         require(names, Mapping, "A renaming")
-        new = {x: _name(names.get(x, x)) for x in self.parameters}
+        new = {x: checked_name(names.get(x, x)) for x in self.parameters}
         if len(set(new.values())) < len(new):
             return self.of(self.substitute({x: _parameter(y) for x, y in new.items()}))
         constant, powers = self.constant, {}
-        for p, exponent in self.powers.items():
+        for p, exponent in self._powers.items():
             sign, renamed = p.rename(new)
             constant, powers[renamed] = constant * sign ** (exponent % 2), exponent
         return self.from_powers(constant, powers)
@@ -261,17 +242,17 @@ class RationalFunction(Arithmetic):
         """The partial derivative by the parameter of that name."""
         require(name, str, "A parameter's name")
         parts = [
-            e * self.from_terms(p.gradient[name]) / self.from_powers(mpq(1), {p: 1})
-            for p, e in self.powers.items()
+            e * self.from_terms(p.gradient[name]) / function(p)
+            for p, e in self._powers.items()
             if name in p.gradient
         ]
         return self._times(self.sum(parts), 1)
 
     def __str__(self) -> str:
-        return PLAIN.product(self.constant, self.powers)
+        return PLAIN.product(self.constant, self._powers)
 
     def __repr__(self) -> str:
-        if self.powers:
+        if self._powers:
             return clip(str(self), 400)
         text = number(self.constant)
         return f"mpq({text.replace('/', ',')})" if "/" in text else text
@@ -281,7 +262,7 @@ class RationalFunction(Arithmetic):
 
     def to_latex(self) -> str:
         """The formula in LaTeX, without dollar signs."""
-        return LATEX.product(self.constant, self.powers)
+        return LATEX.product(self.constant, self._powers)
 
     def _repr_latex_(self) -> str | None:
         return f"${text}$" if len(text := self.to_latex()) <= 4000 else None
@@ -301,28 +282,15 @@ class RationalFunction(Arithmetic):
 
     def to_data(self) -> list[Any]:
         """Nested lists of strings and small ints, fit for JSON."""
-        return [
-            str(self.constant),
-            [
-                [[[str(mpz(c)), [list(item) for item in m]] for m, c in p.terms], e]
-                for p, e in sorted(self.powers.items(), key=lambda item: item[0].terms)
-            ],
-        ]
+        return [str(self.constant), [[write_terms(p), e] for p, e in ordered(self._powers)]]
 
     @classmethod
     def from_data(cls, data: Any) -> "RationalFunction":
         """The inverse of `to_data`."""
         with reading("a rational function", data):
             constant, factors = data
-            result = cls.of(rational(constant))
-            for terms, exponent in factors:
-                summed: Counter[Monomial] = Counter()
-                for c, monomial in terms:
-                    if any(whole(e) < 1 for _, e in monomial):
-                        raise ValueError(monomial)
-                    summed[shift((), [(_name(x), whole(e)) for x, e in monomial])] += integer(c)
-                result *= cls.from_terms(summed) ** exponent
-            return result
+            powers = (cls.from_terms(read_terms(terms)) ** e for terms, e in factors)
+            return math.prod(powers, start=cls.of(rational(constant)))
 
 
 def coordinate(point: Mapping[str, Any], name: str) -> Scalar:
@@ -333,11 +301,8 @@ def coordinate(point: Mapping[str, Any], name: str) -> Scalar:
         raise type(error)(f"At {brief(name)}: {error}") from None
 
 
-def _name(name: Any) -> str:
-    require(name, str, "A parameter's name")
-    if not name:
-        raise InputValueError("A parameter's name is empty; give it at least one character.")
-    return str(name)
+def function(p: Polynomial) -> RationalFunction:
+    return RationalFunction.from_powers(mpq(1), {p: 1})
 
 
 def _parameter(name: str) -> RationalFunction:
@@ -349,8 +314,8 @@ def parameter_names(names: str | Iterable[str | RationalFunction]) -> tuple[str,
     require(names, Iterable, "A list of parameters")
     found = [
         x.parameters[0]
-        if isinstance(x, RationalFunction) and x.powers and x == _parameter(x.parameters[0])
-        else _name(x)
+        if isinstance(x, RationalFunction) and x._powers and x == _parameter(x.parameters[0])
+        else checked_name(x)
         for x in (names.replace(",", " ").split() if isinstance(names, str) else names)
     ]
     if twice := [name for name, n in Counter(found).items() if n > 1]:

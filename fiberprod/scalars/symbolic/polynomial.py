@@ -15,12 +15,12 @@ from weakref import WeakValueDictionary
 
 import attrs
 from flint import fmpq_mpoly_ctx, fmpz_mpoly_ctx
-from gmpy2 import mpq
+from gmpy2 import mpq, mpz
 
-from fiberprod.errors import TooLargeError
+from fiberprod.errors import InputValueError, TooLargeError
 from fiberprod.scalars.field import Scalar
-from fiberprod.scalars.symbolic.arithmetic import check_bits, power, total, whole
-from fiberprod.text import count
+from fiberprod.scalars.symbolic.arithmetic import check_bits, integer, power, total, whole
+from fiberprod.text import count, require
 
 MAX_TERMS = 200_000
 MAX_EXPONENT_CELLS = 2 * 10**7  # FLINT stores an exponent for each term and each parameter.
@@ -60,9 +60,8 @@ class Polynomial:
     @cached_property
     def splitting(self) -> "dict[Polynomial, int] | None":
         """The irreducible factors: empty if this is one, None if finding them may take long."""
-        if (
-            self.degree == 1 or self.lone
-        ):  # A factor without the lone parameter would divide a monomial.
+        # A factor without the lone parameter would divide a monomial.
+        if self.degree == 1 or self.lone:
             return {}
         if len(self.terms) > 300 or len(self.names) > 30 or self.degree > 30:
             return None
@@ -125,6 +124,28 @@ def intern(terms: Terms) -> Polynomial:
             names = sorted({name for monomial, _ in terms for name, _ in monomial})
             found = _INTERNED[terms] = Polynomial(terms, tuple(names))
         return found
+
+
+def checked_name(name: Any) -> str:
+    require(name, str, "A parameter's name")
+    if not name:
+        raise InputValueError("A parameter's name is empty; give it at least one character.")
+    return str(name)
+
+
+def write_terms(p: Polynomial) -> list[Any]:
+    """The terms as plain data."""
+    return [[str(mpz(c)), [list(item) for item in m]] for m, c in p.terms]
+
+
+def read_terms(data: Any) -> dict[Monomial, int]:
+    """The inverse of `write_terms`, which trusts nothing about order or repetition."""
+    summed: Counter[Monomial] = Counter()
+    for c, monomial in data:
+        if any(whole(e) < 1 for _, e in monomial):
+            raise ValueError(monomial)
+        summed[shift((), [(checked_name(x), whole(e)) for x, e in monomial])] += integer(c)
+    return summed
 
 
 def variable(name: str) -> Polynomial:

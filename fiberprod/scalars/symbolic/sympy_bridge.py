@@ -18,7 +18,7 @@ def to_sympy(function: RationalFunction) -> Any:
         return sympy.Add(*(sympy.Mul(c, *(sympy.Symbol(x) ** e for x, e in m)) for m, c in p.terms))
 
     constant = sympy.Rational(int(function.constant.numerator), int(function.constant.denominator))
-    return sympy.Mul(constant, *(convert(p) ** e for p, e in function.powers.items()))
+    return sympy.Mul(constant, *(convert(p) ** e for p, e in function._powers.items()))
 
 
 def from_sympy(expression: Any, depth: int = 0) -> RationalFunction:
