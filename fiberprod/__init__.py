@@ -1,5 +1,8 @@
 """Exact Markov combinations of discrete distributions and statistical models.
 
+Beside the names here are `fiberprod.laws`, `fiberprod.models`, `fiberprod.decomposable`,
+`fiberprod.staged`, `fiberprod.copulas`, `fiberprod.fusion` and `fiberprod.interop.plots`.
+
 >>> p, q = fp.Surjection({"a": 1, "b": 2, "c": 2}), fp.Surjection({"x": 1, "y": 2})
 >>> f, g = fp.Dist({"a": "3/4", "b": "1/8", "c": "1/8"}), fp.Dist({"x": "3/4", "y": "1/4"})
 >>> star = fp.markov(p, q)
@@ -71,6 +74,8 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name):
+        if name in ("copulas", "decomposable", "fusion", "laws", "models", "staged"):
+            return import_module(f"fiberprod.{name}")
         for module, names in _LAZY.items():
             if name in names:
                 globals()[name] = value = getattr(import_module(f"fiberprod.{module}"), name)

@@ -42,8 +42,8 @@ def count(value: int) -> str:
 class _Repr(reprlib.Repr):
     def __init__(self) -> None:
         super().__init__()
-        self.maxlevel = self.maxtuple = self.maxlist = self.maxset = self.maxdict = 12
-        self.maxfrozenset = 12
+        self.maxlevel = self.maxlist = self.maxset = self.maxfrozenset = self.maxdict = 12
+        self.maxtuple = 64
         self.maxstring = self.maxother = 200
 
     def repr_int(self, x: int, level: int) -> str:
@@ -56,6 +56,11 @@ _REPR = _Repr()
 def brief(value: object) -> str:
     """The `repr` of a label or argument, shortened if it is long or deeply nested."""
     return clip(_REPR.repr(value), 300)
+
+
+def call(text: str) -> str:
+    """A constructor call, in brackets if a part was left out, since it then rebuilds nothing."""
+    return f"<{text}>" if "..." in text else text
 
 
 def listing(texts: Iterable[str], most: int = 5) -> str:
@@ -71,6 +76,8 @@ def listing(texts: Iterable[str], most: int = 5) -> str:
 def require(value: object, kind: type, role: str) -> None:
     """Refuses a value that is not of the given class, naming the `role` that it was to play."""
     if not isinstance(value, kind):
+        is_ours = kind.__module__.startswith("fiberprod")
         raise InputTypeError(
-            f"{role} must be of type {kind.__name__}, not {type(value).__name__}: {brief(value)}."
+            f"{role} must be of type {kind.__name__}, not {type(value).__name__}: {brief(value)}"
+            f"{f'; build one with {kind.__name__}(...)' * is_ours}."
         )

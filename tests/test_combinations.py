@@ -98,11 +98,16 @@ def test_only_the_combinations_that_would_work_are_suggested():
         STAR(fp.Dist.point("a", on=P.dom), G)
     assert "right_markov" in str(caught.value)
     assert "left_markov" not in str(caught.value)
+    assert "structured_markov" in str(caught.value)
+    with pytest.raises(fp.InconsistentError, match="totals are 1 and 4") as caught:
+        STAR(F, fp.Vector({"♠": 4}, on=Q.dom))
+    assert "right_markov" not in str(caught.value)
 
 
 def test_the_result_is_a_dist_only_if_everything_is():
     margin = fp.Vector({1: 1, 2: 1})
     results = STAR(F, G), STAR(fp.Vector(F), G), fp.structured_markov(P, Q, margin)(F, G)
+    assert type(STAR(type("Counts", (fp.Vector,), {})(F), G)) is fp.Vector
     assert list(map(type, results)) == [fp.Dist, fp.Vector, fp.Vector]
 
 
@@ -121,6 +126,21 @@ def test_many_tables_fold_from_the_left():
         )
 
 
+@pytest.mark.parametrize("margin", ["first", "second", XY.marginal("y")])
+def test_models_glue_as_their_distributions_do(margin):
+    (t,) = fp.parameters("t")
+    model = fp.Model([t / 2, (1 - t) / 2, "1/8", "3/8"], on=XY.carrier)
+    joint = fp.glue(model, YZ, margin=margin)
+    (name,) = joint.space.parameters
+    assert joint.at({name: "1/3"}) == fp.glue(model.at(t="1/3"), YZ, margin=margin)
+
+
+def test_functions_and_kernels_join_a_chain():
+    chain = fp.Dist.uniform >> fp.aggregate(P) >> fp.Kernel({1: F, 2: fp.Dist.point("c", on=P.dom)})
+    assert chain("abc")["c"] == mpq(1, 24) + mpq(2, 3)
+    assert (fp.wide_markov(P, Q, P) >> fp.Dist.entropy)(F, G, F) > 0
+
+
 def test_the_wide_combination():
     star = fp.wide_markov(P, Q, Q, P)
     joint, margin = star(F, G, G, F), F.aggregate(P)
@@ -133,6 +153,8 @@ def test_the_wide_combination():
     ("build", "message"),
     [
         (lambda: STAR(G, F), "first operand's carrier"),
+        (lambda: STAR.with_second(F), "second operand's carrier"),
+        (lambda: fp.Arrow(3), "tuple of functions"),
         (lambda: STAR(F, {"♠": 1}), "second operand must be"),
         (lambda: fp.structured_markov(P, Q, F), "margin's carrier"),
         (lambda: fp.structured_markov(P, Q, "first"), "margin h"),

@@ -154,6 +154,7 @@ def test_logarithms_survive_cancellation_and_underflow():
     assert near.kl_divergence(even) == pytest.approx(5e-81, rel=1e-13, abs=0)
     assert even.entropy() == pytest.approx(math.log(2000), rel=1e-14)
     assert even.entropy(base=2000) == pytest.approx(1, rel=1e-14)
+    assert even.entropy(base=1 + step) == pytest.approx(math.log(2000) * 1e40, rel=1e-14)
     faint = fp.Vector([tiny, *[1] * 1999], on=even.carrier).normalize()
     assert faint.entropy() == pytest.approx(math.log(1999), rel=1e-14)
     with pytest.raises(fp.InputValueError):

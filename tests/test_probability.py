@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import fiberprod as fp
 from fiberprod.engine import drawing
-from fiberprod.scalars.arrays import array
+from fiberprod.scalars.arrays import array, constant
 from tests import oracle
 
 ABC = fp.FinSet("abc")
@@ -49,6 +49,11 @@ def test_ways_to_give_entries(values):
         (lambda: fp.Vector([1, 2], on=ABC), r"shape \(2,\)"),
         (lambda: fp.Vector(itertools.count(), on=ABC), "shape"),
         (lambda: fp.Vector([[1, 2], [3]], on=GRID), "shape"),
+        (lambda: fp.Vector(range(10**30), on=GRID), "shape"),
+        (lambda: fp.Vector([pd.Series([1, 2])] * 2, on=GRID), "must be a list"),
+        (lambda: fp.Vector([np.ma.array([1, 2], mask=[0, 1])] * 2, on=GRID), "must be a list"),
+        (lambda: EVEN.rename({"x": "y"}), "twice"),
+        (lambda: F.prob(lambda x: float("nan")), "returned a float"),
         (lambda: fp.Vector(np.ones((2, 2)), on=GRID), r"At \('a', 0\): the float 1.0"),
         (lambda: fp.Vector(np.ma.array([1, 2, 3], mask=[0, 1, 0]), on=ABC), "At 'b'"),
         (lambda: fp.Vector({"z": 1}, on=ABC), "'z' is not in"),
@@ -133,34 +138,95 @@ def test_kernels_are_stochastic_matrices(first, second, masses):
     assert all(f.conditional(p)(p(x))[x] == masses[x] / margin[p(x)] for x in ABC if margin[p(x)])
 
 
-class Scripted:
-    """A generator that gives every prefix once, and one fixed remainder for a tie."""
+class EveryTicket:
+    """A generator that gives each possible value in turn."""
 
-    def __init__(self, remainder):
-        self.remainder = remainder
-
-    def integers(self, bound, size):
-        return np.arange(size) % bound
+    def integers(self, low, high):
+        return low + np.arange(len(low)) % (high - low)
 
 
-@pytest.mark.parametrize("repeats", [1, 40])
-@given(st.lists(st.integers(0, 6), min_size=1, max_size=5).filter(any))
-def test_every_outcome_of_the_generator_adds_up_to_the_exact_weights(repeats, weights):
-    bits, total, tally = 3, sum(weights), Counter()
-    keys, given = np.array([0, *[1] * len(weights)]), np.ones(repeats << bits, np.intp)
-    for remainder in range(total):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(drawing, "_below", lambda bound, rng: rng.remainder)
-            tally.update(
-                drawing.choose(array([5, *weights]), keys, 2, given, Scripted(remainder), bits)
-            )
-    assert [tally[n + 1] for n in range(len(weights))] == [w * (repeats << bits) for w in weights]
+@pytest.mark.parametrize("repeats", [1, 200])
+@given(st.lists(st.integers(0, 6) | st.just(90), min_size=1, max_size=5).filter(any))
+def test_every_ticket_once_gives_the_exact_weights(repeats, weights):
+    keys, given = np.array([0, *[1] * len(weights)]), np.ones(repeats * sum(weights), np.intp)
+    drawn = Counter(drawing.choose(array([5, *weights]), keys, 2, given, EveryTicket()))
+    assert [drawn[n + 1] for n in range(len(weights))] == [w * repeats for w in weights]
 
 
-def test_ties_are_settled_fairly_past_64_bits():
-    weights, zeros = array([2**70 + 1, 2**71]), np.zeros(9000, np.intp)
-    drawn = drawing.choose(weights, zeros[:2], 1, zeros, np.random.default_rng(0), bits=0)
-    assert abs(drawn.sum() - 6000) < 200
+@pytest.mark.parametrize("bits", [0, 1, 32])
+def test_rounding_up_leaves_no_bias(bits):
+    shares = [mpq(1, 20), mpq(7, 20), mpq(12, 20)]
+    weights = (
+        array([*(x * 2**70 for x in shares), *shares]) * array([1] * 3 + [3**50] * 3).inverse()
+    )
+    keys, given = np.repeat([0, 1], 3), np.arange(20_000) % 2
+    drawn = Counter(drawing.choose(weights, keys, 2, given, np.random.default_rng(0), bits))
+    assert all(abs(drawn[n] - 10_000 * shares[n % 3]) < 170 for n in range(6))
+
+
+def test_a_chance_is_followed_past_its_first_bits():
+    class Digits(list):
+        def integers(self, bound):
+            return self.pop(0)
+
+    third = 2**32 // 3
+    assert drawing._happens(mpq(1, 3), Digits([third, third - 1]))
+    assert not drawing._happens(mpq(1, 3), Digits([third, third + 1]))
+    assert not drawing._happens(mpq(1, 2), Digits([2**31]))
+
+
+def test_a_sample_does_not_depend_on_the_order_of_an_event():
+    even = fp.Dist.uniform("abcdefgh")
+    assert even.given(["c", "a", "b"]).sample(20, 0) == even.given({"a", "b", "c"}).sample(20, 0)
+
+
+def test_unrelated_denominators_cost_no_more_than_they_hold():
+    zipf = fp.Vector({n: mpq(1, n) for n in range(1, 3001)}).normalize()
+    assert zipf.to_numpy().tolist() == [float(x) for _, x in zipf.items()]
+    assert abs(zipf.sample(10_000, seed=0).counts()[1] / 10_000 - zipf[1]) < mpq(1, 70)
+    tie = 1 + mpq(1, 2**53) + mpq(1, 3**1000)  # Just above halfway between two floats.
+    assert (array([1]) * constant(tie)).floats().tolist() == [1 + 2**-52]
+
+
+def test_the_monad_takes_functions():
+    die = fp.Dist.uniform(range(1, 4))
+    total = die.bind(lambda a: die.aggregate(lambda b: a + b))
+    assert (
+        total
+        == (die @ die).aggregate(sum)
+        == fp.Vector(dict(zip(range(2, 7), [1, 2, 3, 2, 1], strict=True))).normalize()
+    )
+    assert die.expect(lambda n: n > 1) == mpq(2, 3)
+
+
+def test_a_kernel_into_no_variables_keeps_its_mass():
+    assert (fp.Kernel({0: EVEN}) >> fp.Kernel.from_map(GRID.project()))(0)[()] == 1
+
+
+def test_variables_are_never_matched_by_position():
+    f = fp.Dist({(0, 1): "3/4", (1, 0): "1/4"}, on=fp.Grid({"x": [0, 1], "y": [0, 1]}))
+    swapped, given = f.marginal("y", "x"), f.conditional(f.carrier.project("x", "y"))
+    assert f.bind(given) == f
+    assert swapped.rename({"x": "y", "y": "x"}).bind(given)[0, 1] == mpq(1, 4)
+    for mismatch in [
+        lambda: swapped.bind(given),
+        lambda: swapped.bind(pickle.loads(pickle.dumps(given >> fp.Kernel.identity(f.carrier)))),
+        lambda: (swapped @ f).bind(given @ given),
+        lambda: fp.Dist({f @ f: "1/2", swapped @ f: "1/2"}).flatten(),
+        lambda: f.prob(fp.Grid({"y": [0], "x": [1]})),
+    ]:
+        with pytest.raises(fp.CarrierError):
+            mismatch()
+
+
+def test_a_vector_without_entries_on_a_large_carrier():
+    nothing = fp.Vector({}, on=fp.Grid({"x": range(30), "y": range(30)}))
+    assert not any(value for _, value in nothing.items())
+    assert nothing[1, 2] == nothing.total == 0
+
+
+def test_the_marginal_of_an_empty_grid_is_zero():
+    assert dict(fp.Vector({}, on=fp.Grid({"x": [], "y": [0]})).marginal("y")) == {(0,): 0}
 
 
 def test_samples_are_seeded_sequences():

@@ -29,7 +29,7 @@ LABELS = [
         dt.datetime(2020, 10, 25, 2, 30, fold=1, tzinfo=ROME),
         dt.datetime(2020, 1, 1, tzinfo=dt.UTC),
     ),
-    *(dt.timedelta(-1, 2, 3), np.datetime64(1, "ns"), np.timedelta64(5, "ns")),
+    *(dt.timedelta(-1, 2, 3), np.datetime64(1, "10ns"), np.timedelta64(5, "ns")),
     *(pd.Interval(0, 5, "left"), pd.Period("2020Q1"), pd.Timedelta(9)),
     *(pd.Timestamp("2021-03-04", tz=ROME), pd.Timestamp("2021-05-06"), fp.Dist({"a": 1})),
 ]
@@ -48,6 +48,7 @@ def sets_and_vectors():
         "glued": fp.glue(xy, yz, margin="first"),
         "combined": star(fp.Dist.uniform(P.dom), fp.Dist.uniform(Q.dom)),
         "combinations": (star, fp.structured_markov(P, Q, fp.Dist.uniform(P.cod))),
+        "wide": fp.wide_markov(P, Q, P),
         "kernel": xy.conditional(grid.project("x")),
         "sample": fp.Dist.point(("b", 0), on=grid).sample(3),
     }
@@ -192,7 +193,12 @@ def test_the_limits_from_both_sides(path, monkeypatch):
 
 def test_a_refusal_leaves_the_old_file_alone(path):
     fp.save(P, path)
-    for value in fp.FinSet([object()]), fp.aggregate(P):
+    for value in (
+        fp.FinSet([object()]),
+        pd.Timestamp(0, tz="dateutil/UTC"),
+        np.longdouble(1),
+        fp.aggregate(P),
+    ):
         with pytest.raises(fp.InputTypeError, match="cannot be saved"):
             fp.save(value, path)
     with pytest.raises(fp.InputTypeError, match="path"):

@@ -130,6 +130,27 @@ def test_a_wide_pullback_answers_through_its_factors():
             listing()
 
 
+def test_a_pullback_over_a_huge_base():
+    grid = fp.Grid({f"x{n}": BIT for n in range(80)})
+    p, f = (
+        grid.project(*grid.variables[:40]),
+        fp.Dist({(0,) * 80: "1/2", (1,) * 80: "1/2"}, on=grid),
+    )
+    joint = fp.markov(p, p)(f, f)
+    assert joint.carrier.size == 2**120
+    assert {joint} == {fp.markov(p, p)(f, f)}
+    assert len(repr(joint)) < 1000
+    assert fp.Dist.uniform(grid).kl_divergence(f) == math.inf
+
+
+def test_a_sum_across_many_unrelated_fibers():
+    counts = np.random.default_rng(0).integers(1, 10**6, (2, 1500, 2))
+    grids = (fp.Grid({"k": range(1500), name: BIT}) for name in "ab")
+    f, g = (fp.Vector(table, on=grid) for table, grid in zip(counts, grids, strict=True))
+    terms = (mpq(a * c, c + d) for (a, _), (c, d) in zip(*counts.tolist(), strict=True))
+    assert fp.glue(f, g, margin="first").marginal("a", "b")[0, 0] == sum(terms)
+
+
 def test_threads_may_share_a_value():
     joint = chain(150).given({"x0": 0})
     with ThreadPoolExecutor(4) as pool:

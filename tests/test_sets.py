@@ -8,10 +8,12 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
+from gmpy2 import mpq
 from hypothesis import given
 from hypothesis import strategies as st
 
 import fiberprod as fp
+from fiberprod.sets.labels import MAX_DEPTH
 from tests import oracle
 
 P = fp.Surjection({"a": 1, "b": 2, "c": 2})
@@ -93,7 +95,38 @@ def test_nanoseconds_are_not_rounded_away():
     assert list(fp.FinSet(instants)) == instants
 
 
+def test_a_numpy_date_finds_its_label():
+    day = np.datetime64("2020-01-01")
+    assert fp.Dist({day: 1})[day] == fp.Dist({(day,): 1}, on=fp.Grid({"t": [day]}))[day,] == 1
+    assert fp.FinSet([np.timedelta64(1, "Y")]).size == 1
+    with pytest.raises(fp.InputValueError, match="twice"):
+        fp.Vector({day: 1, datetime.date(2020, 1, 1): 2})
+
+
+def test_the_limit_on_the_depth_of_a_label():
+    label = 0
+    for _ in range(MAX_DEPTH):
+        label = (label,)
+    assert pickle.loads(pickle.dumps(fp.FinSet([label]))) == fp.FinSet([label])
+    with pytest.raises(fp.TooLargeError):
+        fp.FinSet([(label,)])
+
+
+def test_a_repr_that_leaves_something_out_is_no_call():
+    assert repr(fp.Dist.uniform([tuple(range(99))])).startswith("<")
+
+
+def test_empty_sets_have_their_pullback():
+    assert fp.unitor(fp.Map({})).dom.size == 0
+
+
 def test_a_python_set_is_put_in_order():
+    numbers, days = (
+        [mpq(1, 10), 1, Decimal(2), 2.5, 10],
+        [datetime.date(2020, n, 1) for n in (1, 2, 10)],
+    )
+    for ordered in numbers, days, [b"a", b"b"], [frozenset("ab"), frozenset("ac")]:
+        assert list(fp.FinSet(set(ordered))) == ordered
     assert list(fp.FinSet({"b", 10, "a", 9, ("a", 1)})) == [9, 10, "a", ("a", 1), "b"]
 
 

@@ -19,17 +19,9 @@ def diagnostic(name):
     return fp.Model(cells, where=inside, on=fp.Grid({"sick": [0, 1], name: [0, 1]}))
 
 
-def combine(f, g):
-    """The Markov combination over `sick`, with each pair of cells written as one flat cell."""
-    star = fp.markov(f.carrier.coordinate("sick"), g.carrier.coordinate("sick"))
-    grid = fp.Grid({name: [0, 1] for name in f.carrier.variables + g.carrier.variables})
-    flat = fp.Map.from_function(star.pullback, lambda pair: pair[0] + pair[1][1:], cod=grid)
-    return star(f, g).aggregate(flat)
-
-
 def results(names):
     """The model of what is observed: the results, with `sick` summed out."""
-    return reduce(combine, map(diagnostic, names)).marginal(*names)
+    return reduce(fp.glue, map(diagnostic, names)).marginal(*names)
 
 
 def show(point):

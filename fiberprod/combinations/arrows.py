@@ -13,6 +13,8 @@ import attrs
 from toolz import pipe
 
 from fiberprod.errors import InputTypeError
+from fiberprod.probability.dist import Dist
+from fiberprod.probability.kernel import Kernel
 from fiberprod.sets.finset import FinSet, recoding
 from fiberprod.sets.maps import Map
 from fiberprod.text import brief, listing, require
@@ -26,6 +28,7 @@ class Aggregable(Protocol):
 
 
 P = ParamSpec("P")
+Q = ParamSpec("Q")
 R = TypeVar("R", covariant=True)
 S = TypeVar("S")
 V = TypeVar("V", bound=Aggregable)
@@ -39,6 +42,10 @@ class Composite:
     dom: FinSet | None = None
     cod: FinSet | None = None
 
+    def __attrs_post_init__(self) -> None:
+        if not (isinstance(self.steps, tuple) and self.steps and all(map(callable, self.steps))):
+            raise InputTypeError("An arrow takes a tuple of functions; or compose with `>>`.")
+
     def _apply(self, *args: Any, **kwargs: Any) -> Any:
         return pipe(self.steps[0](*args, **kwargs), *self.steps[1:])
 
@@ -49,6 +56,8 @@ class Composite:
                 f"Only a function can follow an arrow, not {brief(other)}; "
                 "to sum along a map p, write `aggregate(p)`."
             )
+        if isinstance(other, Kernel):
+            other = Arrow((_Bind(other),), None, other.cod)
         after = other if isinstance(other, Composite) else Composite((other,))
         if self.cod is not None and after.dom is not None:
             recoding(self.cod, after.dom, "The carriers that one arrow gives and the next takes")
@@ -62,7 +71,7 @@ class Composite:
 
 @attrs.frozen(repr=False)
 class Arrow(Composite, Generic[P, R]):
-    """A typed callable. `a >> b` is first a, then b, where b is any function.
+    """A typed callable. `a >> b` is first a, then b, where b is a function or a kernel.
 
     >>> size = fp.aggregate(fp.Map({"a": 0, "b": 0})) >> (lambda v: v.carrier.size) >> str
     >>> size(fp.Vector({"a": 1, "b": 2}))
@@ -74,6 +83,9 @@ class Arrow(Composite, Generic[P, R]):
 
     def __rshift__(self, other: Callable[[R], S]) -> Arrow[P, S]:
         return self._then(other, Arrow)  # type: ignore[no-any-return]
+
+    def __rrshift__(self: Arrow[[S], R], other: Callable[Q, S]) -> Arrow[Q, R]:
+        return Arrow((other,))._then(self, Arrow)  # type: ignore[no-any-return]
 
 
 @attrs.frozen(repr=False)
@@ -106,7 +118,19 @@ class NaturalPair(Arrow[[Any, Any], Any]):
         return self._then(other, NaturalPair)
 
 
-@attrs.frozen
+@attrs.frozen(repr=False)
+class _Bind:
+    kernel: Kernel
+
+    def __call__(self, dist: Dist) -> Dist:
+        require(dist, Dist, "What a kernel is applied to")
+        return dist.bind(self.kernel)
+
+    def __repr__(self) -> str:
+        return f"bind({brief(self.kernel)})"
+
+
+@attrs.frozen(repr=False)
 class _Aggregate:
     p: Map
 
@@ -114,6 +138,9 @@ class _Aggregate:
         if not isinstance(value, Aggregable):
             raise InputTypeError(f"Expected a Vector, a Dist or a Model, not {brief(value)}.")
         return value.aggregate(self.p)
+
+    def __repr__(self) -> str:
+        return f"aggregate({brief(self.p)})"
 
 
 def aggregate(p: Map) -> Natural:

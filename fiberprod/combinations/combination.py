@@ -83,6 +83,7 @@ class Combination:
         >>> left_markov(p, p).with_first(fp.Vector({"a": 2}))(fp.Vector({"a": 5})).total
         mpq(5,1)
         """
+        _check_operand(first, self.pullback.p.dom, "The first operand")
         return Arrow((_Section(self, first, None),), self.pullback.q.dom, self.pullback)
 
     def with_second(self, second: V) -> Arrow[[V], V]:
@@ -92,6 +93,7 @@ class Combination:
         >>> left_markov(p, p).with_second(fp.Vector({"a": 2}))(fp.Vector({"a": 5})).total
         mpq(2,1)
         """
+        _check_operand(second, self.pullback.q.dom, "The second operand")
         return Arrow((_Section(self, None, second),), self.pullback.p.dom, self.pullback)
 
     @overload
@@ -109,7 +111,7 @@ class Combination:
         return f"{name}({maps})"
 
 
-@attrs.frozen
+@attrs.frozen(repr=False)
 class _Section:
     """A combination with one operand fixed; the other is None."""
 
@@ -120,6 +122,9 @@ class _Section:
     def __call__(self, value: Any) -> Any:
         operands = (value, self.second) if self.first is None else (self.first, value)
         return self.combination(*operands)
+
+    def __repr__(self) -> str:
+        return "with_second(...)" if self.first is None else "with_first(...)"
 
 
 def markov(p: Map, q: Map) -> Combination:
@@ -167,15 +172,22 @@ def structured_markov(p: Map, q: Map, h: Vector | Family) -> Combination:
 
 
 def operand(value: Any, dom: FinSet, rule: Rule, role: str) -> Operand:
-    if not isinstance(value, Vector):
-        raise InputTypeError(f"{role} must be a Vector, a Dist or a Model, not {brief(value)}.")
-    tree = value._tree if value.carrier is dom else value._on(dom, f"{role}'s carrier and its set")
+    tree = value._tree if _check_operand(value, dom, role) else value._on(dom, role)
     return Operand(tree.copy(), rule, isinstance(value, Dist))
+
+
+def _check_operand(value: Any, dom: FinSet, role: str) -> bool:
+    """Refuses what cannot be an operand on `dom`, and says whether the codes agree."""
+    if not isinstance(value, Vector) and not isinstance(value, Family):
+        raise InputTypeError(f"{role} must be a Vector, a Dist or a Model, not {brief(value)}.")
+    if value.carrier is dom:
+        return True
+    return recoding(value.carrier, dom, f"{role}'s carrier and the domain of its map") is None
 
 
 def kind_of(*values: object) -> type[Vector]:
     """`Dist`, unless a plain vector is among the values."""
-    return Vector if Vector in map(type, values) else Dist
+    return Dist if all(isinstance(x, Dist) for x in values if isinstance(x, Vector)) else Vector
 
 
 def check_keep(margin: object) -> None:

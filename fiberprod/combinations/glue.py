@@ -5,25 +5,27 @@ grid. Gluing the clique tables of a junction tree, in order, gives its decomposa
 """
 
 from collections.abc import Iterable, Sequence
-from functools import partial
-from typing import TypeVar
+from functools import partial, reduce
+from typing import Any, TypeVar
 
-from fiberprod.combinations.combination import check_keep, kind_of, operand
+from fiberprod.combinations.combination import Combination, Family, check_keep, kind_of, operand
 from fiberprod.engine.rows import Rows
 from fiberprod.engine.rule import Rule
-from fiberprod.errors import CarrierError, InputValueError
+from fiberprod.errors import CarrierError, InconsistentError, InputTypeError, InputValueError
 from fiberprod.probability.formula import Keep, Operand, link
 from fiberprod.probability.vector import Vector
 from fiberprod.sets.finset import FinSet, recoding
-from fiberprod.sets.grid import Grid
+from fiberprod.sets.grid import Grid, named
 from fiberprod.sets.labels import Label
-from fiberprod.text import brief, require
+from fiberprod.sets.maps import Surjection
+from fiberprod.sets.pullback import Pullback
+from fiberprod.text import brief
 
-T = TypeVar("T", bound=Vector)
+T = TypeVar("T", bound=Vector | Family)
 
 
-def glue(f: T, g: T, *more: T, margin: Keep | Vector | None = None) -> T:
-    """Combines tables on grids along the variables that they share, matched by name and label.
+def glue(f: T, g: T, *more: T, margin: Keep | Vector | Family | None = None) -> T:
+    """Combines tables or models on grids along their shared variables, by name and label.
 
     More than two are folded from the left. `margin` says whose margin on the shared variables is
     kept: None demands that they agree; or "first", or "second", or for two tables a `Dist`.
@@ -33,14 +35,36 @@ def glue(f: T, g: T, *more: T, margin: Keep | Vector | None = None) -> T:
     >>> glue(f, g).marginal("y", "z")[0, 0]
     mpq(17,50)
     """
-    tables = f, g, *more
+    tables: tuple[Any, ...] = f, g, *more
     for table in tables:
-        require(table, Vector, "Each table to glue")
-    if not isinstance(margin, Vector):
+        if not isinstance(table, Vector) and not isinstance(table, Family):
+            raise InputTypeError(f"Each table to glue is a Vector or a Model, not {brief(table)}.")
+    if not isinstance(margin, Vector | Family):
         check_keep(margin)
     elif more:
         raise InputValueError("A given margin suits two tables only; glue them two at a time.")
+    if all(isinstance(table, Vector) for table in tables) and not isinstance(margin, Family):
+        return _glue_vectors(tables, margin)  # type: ignore[return-value]
+    return reduce(partial(_glue_models, margin=margin), tables)  # type: ignore[no-any-return]
 
+
+def _glue_models(f: Any, g: Any, margin: Any) -> Any:
+    """The combination on the pullback, summed along the bijection onto the flat grid."""
+    first, second = named(f.carrier), named(g.carrier)
+    shared = [name for name in first.variables if name in second._places]
+    own = [name for name in second.variables if name not in first._places]
+    square = Pullback(first.project(*shared), second.project(*shared))
+    if isinstance(margin, Vector | Family):
+        _check_margin(named(margin.carrier), shared)
+        margin = margin.marginal(*shared)  # type: ignore[union-attr]
+    flat = Grid({x: first.levels(x) for x in first.variables} | {x: second.levels(x) for x in own})
+    rule = Rule([*range(first._width), *(first._width + second._axis(name) for name in own)])
+    return Combination(square, margin)(f, g).aggregate(Surjection._of(square, flat, rule))
+
+
+def _glue_vectors(tables: Sequence[Vector], margin: Keep | Vector | None) -> Vector:
+    """Grows one tree, in which both ends of a link hold the shared variables."""
+    f = tables[0]
     levels = dict(zip(f._grid.variables, f._grid._axes, strict=True))
     axis_of = f._grid._places.copy()
     tree, is_nonnegative = f._tree.copy(), f._is_nonnegative
@@ -49,8 +73,15 @@ def glue(f: T, g: T, *more: T, margin: Keep | Vector | None = None) -> T:
         shared = sorted((name for name in names if name in levels), key=axis_of.__getitem__)
         first = Operand(tree, Rule([axis_of[name] for name in shared]), is_nonnegative)
         second = _over(table, shared, levels)
-        kept = _margin(margin, shared, levels) if isinstance(margin, Vector) else margin
-        here, there, scale, quiet = link(first, second, kept, partial(_labels, shared, levels))
+        if isinstance(margin, Vector):
+            _check_margin(margin._grid, shared)
+        kept = _over(margin, shared, levels) if isinstance(margin, Vector) else margin
+        try:
+            here, there, scale, quiet = link(first, second, kept, partial(_labels, shared, levels))
+        except InconsistentError as error:
+            raise InconsistentError(
+                f"On {brief(tuple(shared))}: {error}", error.differences
+            ) from None
 
         own = dict(zip(names, second.tree.axes, strict=True))
         same = {own[name]: tree.axes[axis_of[name]] for name in shared}
@@ -60,7 +91,7 @@ def glue(f: T, g: T, *more: T, margin: Keep | Vector | None = None) -> T:
                 levels[name], axis_of[name] = axis, len(tree.axes)
                 tree.axes.append(variable)
         is_nonnegative = is_nonnegative and second.is_nonnegative
-    return kind_of(*tables, margin)._of(Grid(levels), tree)  # type: ignore[return-value]
+    return kind_of(*tables, margin)._of(Grid(levels), tree)
 
 
 def _over(table: Vector, shared: Sequence[str], levels: dict[str, FinSet]) -> Operand:
@@ -78,13 +109,12 @@ def _over(table: Vector, shared: Sequence[str], levels: dict[str, FinSet]) -> Op
     return operand(table, grid, rule, "A table")._replace(is_nonnegative=table._is_nonnegative)
 
 
-def _margin(margin: Vector, shared: Sequence[str], levels: dict[str, FinSet]) -> Operand:
-    if set(margin._grid.variables) != set(shared):
+def _check_margin(grid: Grid, shared: Sequence[str]) -> None:
+    if set(grid.variables) != set(shared):
         raise CarrierError(
-            f"The margin is on {brief(margin._grid.variables)}, but the tables share "
+            f"The margin is on {brief(grid.variables)}, but the tables share "
             f"{brief(tuple(shared))}; give a margin on exactly those."
         )
-    return _over(margin, shared, levels)
 
 
 def _labels(shared: Sequence[str], levels: dict[str, FinSet], rows: Rows) -> Iterable[Label]:

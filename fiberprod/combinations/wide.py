@@ -3,12 +3,13 @@
 Over one M every bracketing gives the same values, so this folds from the left.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate, pairwise
 
 import attrs
 
-from fiberprod.combinations.arrows import V
+from fiberprod.combinations.arrows import Arrow, S, V
 from fiberprod.combinations.combination import Combination, markov
 from fiberprod.engine.rule import Rule
 from fiberprod.errors import InputTypeError
@@ -21,12 +22,12 @@ from fiberprod.text import listing
 class WideCombination:
     """What `wide_markov` builds. Its labels nest to the left, as ((i, j), k)."""
 
-    _maps: tuple[Map, ...]
+    maps: tuple[Map, ...]
 
     @cached_property
     def _steps(self) -> list[Combination]:
-        steps = [markov(*self._maps[:2])]
-        for q in self._maps[2:]:
+        steps = [markov(*self.maps[:2])]
+        for q in self.maps[2:]:
             last = steps[-1].pullback
             steps.append(markov(last.snd >> last.q, q))
         return steps
@@ -39,24 +40,27 @@ class WideCombination:
     @cached_property
     def legs(self) -> tuple[Surjection, ...]:
         """The projection onto each operand's carrier."""
-        ends = pairwise(accumulate((p.dom._width for p in self._maps), initial=0))
+        ends = pairwise(accumulate((p.dom._width for p in self.maps), initial=0))
         return tuple(
             Surjection._of(self.pullback, p.dom, Rule(range(*axes)))
-            for p, axes in zip(self._maps, ends, strict=True)
+            for p, axes in zip(self.maps, ends, strict=True)
         )
 
     def __call__(self, *operands: V) -> V:
-        if len(operands) != len(self._maps):
+        if len(operands) != len(self.maps):
             raise InputTypeError(
-                f"Got {len(operands)} operands for {len(self._maps)} maps; give one for each."
+                f"Got {len(operands)} operands for {len(self.maps)} maps; give one for each."
             )
         joint = operands[0]
         for step, operand in zip(self._steps, operands[1:], strict=True):
             joint = step(joint, operand)
         return joint
 
+    def __rshift__(self, other: Callable[[V], S]) -> Arrow[..., S]:
+        return Arrow((self,), None, self.pullback)._then(other, Arrow)  # type: ignore[no-any-return]
+
     def __repr__(self) -> str:
-        return f"wide_markov({listing(map(repr, self._maps))})"
+        return f"wide_markov({listing(map(repr, self.maps))})"
 
 
 def wide_markov(p: Map, q: Map, *more: Map) -> WideCombination:

@@ -37,7 +37,8 @@ def to_kernels(steps: Sequence[Step], grid: Grid, tables: Sequence[Table]) -> It
         kept = np.flatnonzero(support)
         targets = box(support.shape).select(list(map(step.clique.index, step.residual))).take(kept)
         sources, cod = (has_mass.cumsum() - 1)[keys[kept]], subgrid(grid, step.residual)
-        yield Kernel._of(dom, cod, sources, targets, table.entries.take(kept))
+        entries, whole = table.entries.take(kept), subgrid(grid, step.separator)
+        yield Kernel._of(dom, cod, sources, targets, entries, whole)
 
 
 def from_kernels(steps: Sequence[Step], kernels: Any) -> Dist:

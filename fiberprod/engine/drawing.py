@@ -1,27 +1,26 @@
 """Exact sampling, staged along a tree (Algorithms 41 and 42).
 
-Draw a row of the root from its marginal, then a row of each child given its parent's key. A row is
-chosen by comparing a uniform real U with the cumulative shares of its block. The first bits of U
-nearly always decide; when they do not, the rest is drawn exactly. So there is no bias at all.
+Draw a row of the root from its marginal, then a row of each child given its parent's key. Within a
+block each row gets a whole number of tickets, and one ticket is drawn. Weights that are not small
+integers are scaled and rounded up; a row's last ticket then wins only with the probability that was
+rounded up, and otherwise the draw is repeated. So there is no bias at all.
 """
 
-from bisect import bisect_right
-
 import numpy as np
+from gmpy2 import mpq
 
 from fiberprod.engine.rows import Rows, fibers
 from fiberprod.engine.tree import Tree
 from fiberprod.errors import InputTypeError
 from fiberprod.scalars.arrays import Packed, Scalars
-from fiberprod.scalars.integers import WORD, Array, Integers
+from fiberprod.scalars.integers import WORD, Array
 
-BITS = 31
 _GUIDES_PER_ROW = 16
 
 
 def draw(tree: Tree, count: int, rng: np.random.Generator) -> Rows:
     """Independent cells, each with a probability in proportion to its value."""
-    order = list(tree.walk(len(tree.nodes) - 1))
+    order = list(tree.walk(tree.source()))
     weights = {node: tree.belief(node, (parent,)) for node, parent in reversed(order)}
     chosen: dict[int, Array] = {}
     columns: dict[int, tuple[int, Array]] = {}
@@ -43,66 +42,62 @@ def draw(tree: Tree, count: int, rng: np.random.Generator) -> Rows:
 
 
 def choose(
-    weights: Scalars,
-    keys: Array,
-    size: int,
-    given: Array,
-    rng: np.random.Generator,
-    bits: int = BITS,
+    weights: Scalars, keys: Array, size: int, given: Array, rng: np.random.Generator, bits: int = 32
 ) -> Array:
     """For each given key, a position with that key, drawn in proportion to the weights."""
     positive = np.flatnonzero(weights.nonzero())
     order, starts = fibers(keys[positive], size)
     positions = positive[order]
-    block = keys[positions]
-    shares = _whole_numbers(weights.take(positions), block, size)
-    running = np.cumsum(shares.values if shares.bound * len(block) < WORD else shares.wide)
-    offsets = np.concatenate([[0], running])[starts]
-    cumulative, totals = running - offsets[block], np.diff(offsets)[block]
-    leading = Integers.of(cumulative).times(1 << bits).values // totals
-    # Each block has its own stretch of one number line, with a gap that no draw falls into.
-    cuts = leading.astype(np.int64) + (block << (bits + 1))
+    tickets, ratios = _tickets(weights.take(positions), keys[positions], size, bits)
+    ends = tickets.cumsum()
+    firsts = np.concatenate([[0], ends])[starts]
 
-    prefixes = rng.integers(1 << bits, size=len(given))
-    points = prefixes + (given << (bits + 1))
-    found = _first_not_below(cuts, points, prefixes, given, starts, bits)
-    for n in np.flatnonzero(cuts.take(found) == points).tolist():
-        total = int(totals[found[n]])
-        exact = (int(prefixes[n]) * total + _below(total, rng)) >> bits
-        found[n] = bisect_right(cumulative, exact, found[n], starts[given[n] + 1])
-    return positions.take(found)
+    def attempt(given: Array) -> Array:
+        drawn = rng.integers(firsts.take(given), firsts.take(given + 1))
+        found = _holders(ends, drawn)
+        if ratios is not None:
+            is_last = np.flatnonzero(ends.take(found) == drawn + 1)
+            chances = [mpq(*ratios[:, row]) - int(tickets[row] - 1) for row in found[is_last]]
+            if len(lost := is_last[[not _happens(chance, rng) for chance in chances]]):
+                found[lost] = attempt(given[lost])
+        return found
+
+    return positions.take(attempt(given))
 
 
-def _first_not_below(
-    cuts: Array, points: Array, prefixes: Array, given: Array, starts: Array, bits: int
-) -> Array:
-    """`cuts.searchsorted(points)`, by a table of guesses when there are many points."""
-    if len(points) < 2 * _GUIDES_PER_ROW * len(cuts):
-        return cuts.searchsorted(points)
-    firsts, widths = starts[:-1] * _GUIDES_PER_ROW, np.diff(starts) * _GUIDES_PER_ROW
-    block = np.repeat(np.arange(len(widths)), widths)
-    least = ((np.arange(len(block)) - firsts[block]) << bits) // widths[block]
-    guesses = cuts.searchsorted(least + (block << (bits + 1)))
-    found: Array = guesses.take(firsts.take(given) + (prefixes * widths.take(given) >> bits))
-    missed = np.flatnonzero(cuts.take(found) < points)
-    found[missed] = cuts.searchsorted(points[missed])
+def _tickets(weights: Scalars, block: Array, size: int, bits: int) -> tuple[Array, Array | None]:
+    """Each row's tickets, and the numerators and denominators that were rounded up, if any were.
+
+    Each block is scaled so that its heaviest row gets about 2^bits.
+    """
+    if not isinstance(weights, Packed):
+        raise InputTypeError("Sampling needs rational entries; evaluate at a rational point first.")
+    if weights.bottom is None and weights.top.bound * len(block) < WORD:
+        return weights.top.values, None
+    top = weights.top.wide
+    bottom = np.ones(len(top), object) if weights.bottom is None else weights.bottom.wide
+    lengths = [a.bit_length() - b.bit_length() for a, b in zip(top, bottom, strict=True)]
+    longest = np.full(size, min(lengths))
+    np.maximum.at(longest, block, lengths)
+    shifts = bits - longest[block]
+    top, bottom = top << shifts.clip(min=0), bottom << (-shifts).clip(min=0)
+    return (-(-top // bottom)).astype(np.int64), np.stack([top, bottom])
+
+
+def _holders(ends: Array, drawn: Array) -> Array:
+    """The row that holds each ticket. With many draws, a table of guesses beats searching."""
+    if len(drawn) < 2 * _GUIDES_PER_ROW * len(ends):
+        return ends.searchsorted(drawn, "right")
+    shift = (int(ends[-1]) // (_GUIDES_PER_ROW * len(ends))).bit_length()
+    guesses = ends.searchsorted(np.arange((int(ends[-1]) >> shift) + 1) << shift, "right")
+    found: Array = guesses.take(drawn >> shift)
+    missed = np.flatnonzero(ends.take(found) <= drawn)
+    found[missed] = ends.searchsorted(drawn[missed], "right")
     return found
 
 
-def _whole_numbers(weights: Scalars, block: Array, size: int) -> Integers:
-    """Integers in the same proportions within each block."""
-    if not isinstance(weights, Packed):
-        raise InputTypeError("Sampling needs rational entries; evaluate at a rational point first.")
-    if weights.bottom is None:
-        return weights.top
-    common = np.ones(size, object)
-    np.lcm.at(common, block, bottoms := weights.bottom.wide)
-    return weights.top * Integers.of(common[block] // bottoms)
-
-
-def _below(bound: int, rng: np.random.Generator) -> int:
-    """A uniform integer below a bound of any size; `Generator.integers` stops at 2^63."""
-    bits = bound.bit_length()
-    while (value := int.from_bytes(rng.bytes(-(-bits // 8))) >> (-bits % 8)) >= bound:
-        pass
-    return value
+def _happens(chance: mpq, rng: np.random.Generator) -> bool:
+    """Compares a uniform real with the chance, 32 bits at a time, until they part."""
+    while 0 < chance < 1:
+        chance = chance * 2**32 - int(rng.integers(2**32))
+    return chance >= 1

@@ -67,6 +67,7 @@ class Rows:
 
     def flattened(self) -> Rows:
         """The same rows, with every column at full length."""
+        check_listing(len(self), len(self.sizes))
         return Rows(self.sizes, tuple(self.flat_columns()), (len(self),))
 
     def select(self, columns: Sequence[int]) -> Rows:
@@ -78,7 +79,7 @@ class Rows:
             return self
         sizes = tuple(self.sizes[column] for column in chosen)
         rows = Rows(sizes, tuple(self.columns[column] for column in chosen), self.shape)
-        if len(self) <= _CHEAP > len(self._selections) * 64:
+        if len(self) <= _CHEAP and len(self._selections) < 64:
             self._selections[chosen] = rows
         return rows
 
@@ -124,7 +125,7 @@ class Rows:
             return np.arange(len(self)).reshape(self.shape)
         keys, order = self._sorted
         if not len(keys):
-            return np.full(1, -1)
+            return np.full(wanted.shape, -1)
         digits = wanted._digits()
         at = np.minimum(keys.searchsorted(digits), len(keys) - 1)
         return np.where(keys[at] == digits, order[at], -1)

@@ -79,6 +79,10 @@ class Rule:
         selected = tuple(reads(part)[0] for part in self.parts)
         return selected if len(selected) == len(self.axes) else None
 
+    @cached_property
+    def is_identity(self) -> bool:
+        return list(self.parts) == list(range(len(self.parts)))
+
     def permutes(self, width: int) -> bool:
         """Whether it selects every one of `width` axes."""
         return self.selection is not None and len(self.axes) == width

@@ -5,6 +5,11 @@ some set M, and has a scale w on M. The value of a cell is the product of its we
 and of w at each link. The two keys of a link agree on every cell of the set that the tree is on.
 
 The message across a link is "sum along one end's keys, scale, and gather along the other's".
+Messages are cached. One is *quiet* if it is 1 on every key under which the receiving side has a
+nonzero cell. Changing the receiving side multiplies its cells, and zeros stay zeros, so a message
+of either kind stays right until its sending side changes.
+
+A table may have rows that are no part of any cell of the set, but they weigh zero.
 """
 
 from __future__ import annotations
@@ -184,9 +189,18 @@ class Tree:
             return self.nodes[node].weights
         return self._absorb(node, self._inbox(node, without))
 
-    def total(self, node: int = -1) -> Scalar:
+    def source(self) -> int:
+        """A node that quiet messages flow towards, so that little has to be summed there."""
+        node, quiet = 0, Message.QUIET
+        for other, parent in self.walk(0) if self.messages else ():
+            is_upstream = self.messages.get((parent, other)) is quiet
+            if is_upstream and self.messages.get((other, parent)) is not quiet:
+                node = other
+        return node
+
+    def total(self, node: int | None = None) -> Scalar:
         """The sum of all cells. It is quickest to ask at the node that changed last."""
-        return self.belief(node % len(self.nodes)).total()
+        return self.belief(self.source() if node is None else node).total()
 
     def calibrate(self) -> None:
         """Records every message, in two passes."""

@@ -56,20 +56,20 @@ def _timed(kind: Any) -> Callable[..., Any]:
 
 
 def _ticks(value: Any) -> tuple[Any, ...]:
-    return int(value.astype(np.int64)), np.datetime_data(value.dtype)[0]
+    return int(value.astype(np.int64)), "{1}{0}".format(*np.datetime_data(value.dtype))
 
 
 def _from_pandas(name: str) -> Callable[..., Any]:
     return lambda *parts: getattr(import_module("pandas"), name)(*parts)
 
 
-def _timestamp(instant: np.datetime64, zone: str | None) -> Any:
+def _stamp(value: Any) -> tuple[Any, ...]:
+    return value.asm8, None if value.tz is None else value.to_pydatetime(warn=False)
+
+
+def _timestamp(instant: np.datetime64, zoned: dt.datetime | None) -> Any:
     stamp = _from_pandas("Timestamp")(instant)
-    return stamp if zone is None else stamp.tz_localize("UTC").tz_convert(zone)
-
-
-def _zone(stamp: Any) -> str | None:
-    return None if stamp.tz is None else str(stamp.tz)
+    return stamp if zoned is None else stamp.tz_localize("UTC").tz_convert(zoned.tzinfo)
 
 
 _TAGS: dict[Any, _Tag] = {
@@ -93,7 +93,7 @@ _TAGS: dict[Any, _Tag] = {
     "Interval": _Tag("interval", lambda i: (i.left, i.right, i.closed), _from_pandas("Interval")),
     "Period": _Tag("period", lambda p: (str(p), p.freqstr), _from_pandas("Period")),
     "Timedelta": _Tag("pandas_timedelta", lambda d: (d.asm8,), _from_pandas("Timedelta")),
-    "Timestamp": _Tag("timestamp", lambda t: (t.asm8, _zone(t)), _timestamp),
+    "Timestamp": _Tag("timestamp", _stamp, _timestamp),
 }
 _BUILDERS = {tag.name: tag.build for tag in _TAGS.values()}
 
@@ -111,7 +111,7 @@ def encode(value: Any, refer: Callable[[Any], Json], depth: int = 0) -> Json:
         return [encode(item, refer, depth + 1) for item in value]
     if kind is Raw:
         return {"data": value.json}
-    if isinstance(value, np.number) and kind is not np.timedelta64:
+    if isinstance(value, np.generic) and kind not in _TAGS and type(value.item()) is not kind:
         return encode(value.item(), refer, depth + 1)
     tag = _TAGS.get(kind.__name__ if kind.__module__.split(".")[0] == "pandas" else kind)
     return refer(value) if tag is None else {tag.name: encode(tag.parts(value), refer, depth)}

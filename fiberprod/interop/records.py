@@ -11,6 +11,7 @@ import numpy as np
 
 from fiberprod import copulas, decomposable, fusion, staged
 from fiberprod.combinations.combination import Combination
+from fiberprod.combinations.wide import WideCombination, wide_markov
 from fiberprod.engine.contraction import occupied
 from fiberprod.interop import coded
 from fiberprod.interop.plain import Raw
@@ -78,14 +79,17 @@ def _grid(variables: tuple[str, ...], levels: tuple[FinSet, ...]) -> Grid:
     return Grid(dict(zip(FinSet(variables), levels, strict=True)))
 
 
-def _kernel(matrix: Vector) -> Kernel:
+def _kernel(matrix: Vector, whole: FinSet) -> Kernel:
+    require(whole, FinSet, "`whole`")
     pairs: Any = matrix.carrier
     dom, cod = pairs.p.dom, pairs.q.dom
     rows, weights = occupied(matrix._nonnegative_tree())
     sources = dom._rows.find(rows.select(range(dom._width)).flattened())
     sources = np.broadcast_to(sources, len(rows))
     coded.ensure(not weights.sum_by(sources, dom.size).differs(ones(1)).any(), "rows add up to 1")
-    return Kernel._of(dom, cod, sources, rows.select(range(dom._width, pairs._width)), weights)
+    return Kernel._of(
+        dom, cod, sources, rows.select(range(dom._width, pairs._width)), weights, whole
+    )
 
 
 def _sample(carrier: FinSet, size: int, columns: coded.Fields) -> Sample:
@@ -130,13 +134,16 @@ RECORDS = {
     "Action": _constructed(Action, "generators"),
     "Vector": _vector(Vector),
     "Dist": _vector(Dist),
-    "Kernel": Record(Kernel, lambda k: {"matrix": k._matrix}, _kernel),
+    "Kernel": Record(Kernel, lambda k: {"matrix": k._matrix, "whole": k._whole}, _kernel),
     "Sample": Record(
         Sample,
         lambda s: {"carrier": s.carrier, "size": len(s), "columns": coded.write_rows(s._rows)},
         _sample,
     ),
     "Combination": _constructed(Combination, "pullback", "margin"),
+    "WideCombination": Record(
+        WideCombination, lambda c: {"maps": c.maps}, lambda maps: wide_markov(*maps)
+    ),
     "RationalFunction": _symbolic(RationalFunction),
     "Algebraic": _symbolic(Algebraic),
     "Constraint": _symbolic(Constraint),

@@ -20,7 +20,7 @@ VERSION = 1
 MAX_BYTES = 500_000_000
 
 _NAMES = {record.kind: name for name, record in RECORDS.items()}
-_MALFORMED = ArithmeticError, AttributeError, LookupError, TypeError, ValueError
+_MALFORMED = ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError
 
 
 def save(value: Any, path: str | os.PathLike[str]) -> None:
@@ -92,8 +92,8 @@ def _name(value: Any) -> str:
         if kind in _NAMES:
             return _NAMES[kind]
     raise InputTypeError(
-        f"{brief(value)}, of type {type(value).__name__}, cannot be saved; use strings, numbers, "
-        "dates or tuples as labels, and save an arrow's parts and not the arrow."
+        f"{brief(value)}, of type {type(value).__name__}, cannot be saved; use str, int, mpq, "
+        "dates or plain tuples as labels, and save an arrow's parts and not the arrow."
     )
 
 

@@ -13,7 +13,7 @@ from fiberprod.scalars.field import Scalar
 from fiberprod.sets.finset import SHOWN, FinSet
 from fiberprod.sets.grid import Grid
 from fiberprod.sets.labels import Label
-from fiberprod.text import brief, clip, count, listing, number
+from fiberprod.text import brief, call, clip, count, listing, number
 
 _PREVIEWED = 100_000  # A factored value with more cells than this is not listed just to be shown.
 _COLUMNS = 12
@@ -31,7 +31,7 @@ def constructor(kind: str, carrier: FinSet, tree: Tree) -> str:
     if remark:
         return f"<{kind} on {brief(carrier)}{': ' * bool(cells)}{listing(entries, 3)}>"
     on = "" if type(carrier) is FinSet else f", on={carrier!r}"
-    return f"{kind}({{{', '.join(entries)}}}{on})"
+    return call(f"{kind}({{{', '.join(entries)}}}{on})")
 
 
 def plain(kind: str, carrier: FinSet, tree: Tree) -> str:

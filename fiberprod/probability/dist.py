@@ -5,6 +5,7 @@ They form a monad, with `point` as its unit and `flatten` as its multiplication.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -39,13 +40,13 @@ class Dist(Vector):
     """
 
     @staticmethod
-    def uniform(on: FinSet) -> Dist:
+    def uniform(on: Iterable[Label]) -> Dist:
         """The same mass on every label.
 
-        >>> Dist.uniform(fp.FinSet("ab"))
+        >>> Dist.uniform("ab")
         Dist({'a': '1/2', 'b': '1/2'})
         """
-        require(on, FinSet, "The carrier")
+        on = on if isinstance(on, FinSet) else FinSet(on)
         if not on:
             raise InputValueError("There is no distribution on an empty set; give it a label.")
         return Vector._of(on, on._indicator).normalize()
@@ -162,14 +163,16 @@ class Dist(Vector):
 
         return disintegrate(self, p)
 
-    def bind(self, kernel: Kernel) -> Dist:
-        """The mixture Σ_x f[x] · kernel(x). The kernel is needed only where f is positive.
+    def bind(self, kernel: Kernel | Callable[[Label], Dist]) -> Dist:
+        """The mixture Σ_x f[x] · k(x), for a kernel or function k that is needed only where f > 0.
 
         >>> Dist({0: 1, 1: 0}).bind(fp.Kernel({0: Dist({"a": "1/3", "b": "2/3"})}))
         Dist({'a': '1/3', 'b': '2/3'})
         """
         from fiberprod.probability.kernel import Kernel
 
+        if callable(kernel) and not isinstance(kernel, Kernel):
+            kernel = Kernel({label: kernel(label) for label, _ in self.nonzero()})
         require(kernel, Kernel, "The argument of `bind`")
         return kernel._applied_to(self)
 

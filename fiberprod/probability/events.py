@@ -17,7 +17,7 @@ from fiberprod.engine.tree import Tree
 from fiberprod.errors import InputTypeError
 from fiberprod.probability.reading import entries
 from fiberprod.scalars.arrays import Scalars, integers
-from fiberprod.sets.finset import FinSet
+from fiberprod.sets.finset import FinSet, check_names
 from fiberprod.sets.grid import Grid
 from fiberprod.sets.labels import Label, clean
 from fiberprod.sets.maps import Map
@@ -33,14 +33,17 @@ def restricted(tree: Tree, carrier: FinSet, event: Event) -> tuple[Tree, int]:
     if isinstance(event, Mapping):
         return _times(tree, [_evidence(carrier, key, wanted) for key, wanted in event.items()])
     if isinstance(event, Set | list | FinSet):
-        rows = carrier._encode_all(list(event))
-        rows = rows.distinct()[0] if isinstance(event, list) else rows
+        if isinstance(event, FinSet):
+            check_names(event, carrier, "The variables of the event and of the carrier")
+        rows, _ = carrier._encode_all(list(event)).distinct()
         return Tree.table(rows, tree.cells(rows)), 0
     if callable(event):
         rows, weights = occupied(tree)
         answers = list(map(event, carrier._labels(rows)))
-        if any(answer is None for answer in answers):
-            raise InputTypeError("The event's predicate returned None; return True or False.")
+        for kind in set(map(type, answers)):
+            if not issubclass(kind, int | np.bool_ | np.integer):
+                name = "None" if kind is type(None) else f"a {kind.__name__}"
+                raise InputTypeError(f"The event's predicate returned {name}; return a bool.")
         return Tree.table(rows, weights * integers(np.fromiter(map(bool, answers), bool))), 0
     raise InputTypeError(
         f"{brief(event)} is not an event; give a set of labels, such as {{{brief(event)}}}, "
@@ -58,7 +61,7 @@ def weighted(tree: Tree, carrier: FinSet, observables: Sequence[Observable]) -> 
         elif callable(observable):
             rows, weights = occupied(tree)
             labels = list(carrier._labels(rows))
-            tree = Tree.table(rows, weights * entries(list(map(observable, labels)), labels))
+            tree = Tree.table(rows, weights * _numbers_of(list(map(observable, labels)), labels))
         else:
             raise InputTypeError(f"Expected a function of one label, not {brief(observable)}.")
     return _times(tree, factors)
@@ -94,10 +97,17 @@ def _evidence(carrier: FinSet, key: object, wanted: Label) -> _Factor:
     return rule, lambda images: integers(np.isin(images.keys, allowed))
 
 
+def _numbers_of(values: list[Any], labels: list[Label]) -> Scalars:
+    """The values of an observable, which may be an indicator."""
+    if {bool, np.bool_} & set(map(type, values)):
+        values = [int(x) if isinstance(x, bool | np.bool_) else x for x in values]
+    return entries(values, labels)
+
+
 def _numbers(cod: FinSet) -> Callable[[Rows], Scalars]:
     def values(images: Rows) -> Scalars:
         rows, places = images.distinct()
         labels = list(cod._labels(rows))
-        return entries(labels, labels).take(places)
+        return _numbers_of(labels, labels).take(places)
 
     return values

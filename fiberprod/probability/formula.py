@@ -66,8 +66,10 @@ class Margin:
 
     def has_weight(self) -> Array:
         """Which blocks have a nonzero entry. Signed entries can add up to zero."""
-        if self.operand.is_nonnegative:
-            return self.masses.nonzero()
+        has_mass = self.masses.nonzero()
+        table = self.operand.tree.nodes[self.site.node].weights
+        if self.operand.is_nonnegative or has_mass[self.site.keys[table.nonzero()]].all():
+            return has_mass
         return self._aggregate(self.operand.tree.support()).nonzero()
 
     def _aggregate(self, tree: Tree) -> Scalars:
@@ -140,6 +142,8 @@ def _inconsistency(f: Margin, g: Margin, where: Array, names: Names) -> Inconsis
         if not (kept.has_weight() & ~other.masses.nonzero()).any()
     ]
     choices.append("structured_markov (margin=h) takes a margin on the blocks that both occupy")
+    if (totals := (f.masses.total(), g.masses.total()))[0] != totals[1]:
+        choices.append(f"or normalize first, as the totals are {' and '.join(map(number, totals))}")
     return InconsistentError(
         f"The margins differ on {count(len(differences))} of the metacategories: {listing(gaps)}. "
         f"Choose a margin: {'; '.join(choices)}.",

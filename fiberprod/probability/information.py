@@ -25,7 +25,10 @@ def entropy(f: Tree, base: Any) -> float:
 
 
 def divergence(f: Tree, g: Tree, base: Any) -> float:
-    unit, cross = _base(base), _mean_log(f, g)
+    unit = _base(base)
+    if len(f.nodes) > 1 and f.support().total() > g.support().total():
+        return math.inf
+    cross = _mean_log(f, g)
     if not all(values.nonzero().all() for _, values in cross):
         return math.inf
     return log_sum(_mean_log(f, f) + _negated(cross), unit)

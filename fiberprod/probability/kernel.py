@@ -13,7 +13,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from fiberprod.engine.contraction import occupied, table
+from fiberprod.engine.contraction import occupied
 from fiberprod.engine.rows import Rows, column, fibers, pairs, stack
 from fiberprod.engine.tree import Site, Tree, side_by_side
 from fiberprod.errors import InputValueError, UnknownLabelError
@@ -22,8 +22,7 @@ from fiberprod.probability.formula import conditionals
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import Scalars, concatenate, ones
 from fiberprod.scalars.integers import Array
-from fiberprod.sets.finset import SHOWN, FinSet, recoding
-from fiberprod.sets.grid import Grid
+from fiberprod.sets.finset import SHOWN, FinSet, check_names, recoding
 from fiberprod.sets.labels import Label, distinct
 from fiberprod.sets.maps import Map
 from fiberprod.sets.pullback import product
@@ -47,6 +46,7 @@ class Kernel:
     _sources: Array
     _targets: Rows
     _weights: Scalars
+    _whole: FinSet  # The set that `dom` was cut from. It knows the names of any variables.
 
     def __init__(self, rows: Mapping[Any, Dist]) -> None:
         require(rows, Mapping, "The argument of Kernel, {label: Dist},")
@@ -55,7 +55,7 @@ class Kernel:
             require(row, Dist, f"The row of {brief(label)}")
         cod = next(iter(rows.values())).carrier
         carriers = [row.carrier for row in rows.values()]
-        if any(isinstance(c, Grid) for c in carriers) or all(c == cod for c in carriers):
+        if any(c._has_names for c in carriers) or all(c == cod for c in carriers):
             tables = [occupied(row._on(cod, "The rows' carriers")) for row in rows.values()]
         else:
             cod = FinSet(distinct(list(chain.from_iterable(carriers))))
@@ -66,12 +66,14 @@ class Kernel:
             ]
         targets, weights = zip(*tables, strict=True)
         sources = np.repeat(np.arange(dom.size), list(map(len, targets)))
-        self.__attrs_init__(dom, cod, sources, stack(targets), concatenate(weights))
+        self.__attrs_init__(dom, cod, sources, stack(targets), concatenate(weights), dom)
 
     @staticmethod
-    def _of(dom: FinSet, cod: FinSet, sources: Array, targets: Rows, weights: Scalars) -> Kernel:
+    def _of(
+        dom: FinSet, cod: FinSet, sources: Array, targets: Rows, weights: Scalars, whole: FinSet
+    ) -> Kernel:
         made = object.__new__(Kernel)
-        made.__attrs_init__(dom, cod, sources, targets.flattened(), weights)
+        made.__attrs_init__(dom, cod, sources, targets.flattened(), weights, whole)
         return made
 
     @staticmethod
@@ -83,7 +85,7 @@ class Kernel:
         """
         require(p, Map, "The argument of `from_map`")
         targets, size = p._images, _inhabited(p.dom).size
-        return Kernel._of(p.dom, p.cod, np.arange(size), targets, ones(size))
+        return Kernel._of(p.dom, p.cod, np.arange(size), targets, ones(size), p.dom)
 
     @staticmethod
     def identity(on: FinSet) -> Kernel:
@@ -127,14 +129,16 @@ class Kernel:
         change = recoding(
             self.cod, other.dom, "The first kernel's codomain and the second's domain"
         )
-        middle = other._positions(self._targets if change is None else change(self._targets))
+        middle = other._places(self._targets if change is None else change(self._targets))
         first, second, width = self._table(), other._table(), self.cod._width
         here, there = Site(0, middle, tuple(range(1, width + 1))), Site(0, other._sources, (0,))
         chained = side_by_side(first, here, second, there, ones(other.dom.size), (False, False))
-        ends = (chained.axes[0], *chained.axes[width + 2 :])
-        rows, weights = table(chained, ends)
+        ends = (0, *range(width + 2, len(chained.axes)))
+        rows, weights = occupied(chained, ends)
         targets = rows.select(range(1, len(ends)))
-        return Kernel._of(self.dom, other.cod, rows.select((0,)).keys, targets, weights)
+        return Kernel._of(
+            self.dom, other.cod, rows.select((0,)).keys, targets, weights, self._whole
+        )
 
     def __matmul__(self, other: Kernel) -> Kernel:
         """The two kernels side by side, from pairs to pairs."""
@@ -146,6 +150,7 @@ class Kernel:
             self._sources[i] * other.dom.size + other._sources[j],
             self._targets.take(i).beside(other._targets.take(j)),
             self._weights.take(i) * other._weights.take(j),
+            product(self._whole, other._whole),
         )
 
     def __eq__(self, other: object) -> bool:
@@ -157,7 +162,14 @@ class Kernel:
         return hash(self._matrix)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Kernel._of, (self.dom, self.cod, self._sources, self._targets, self._weights)
+        return Kernel._of, (
+            self.dom,
+            self.cod,
+            self._sources,
+            self._targets,
+            self._weights,
+            self._whole,
+        )
 
     def __repr__(self) -> str:
         if self.dom.size * self.cod.size > 2 * SHOWN:
@@ -179,16 +191,15 @@ class Kernel:
     def _table(self) -> Tree:
         return Tree.table(column(self._sources, self.dom.size).beside(self._targets), self._weights)
 
-    def _positions(self, rows: Rows) -> Array:
+    def _places(self, rows: Rows) -> Array:
         """The place of each row in the domain. One outside it weighs zero, so may go anywhere."""
         return np.maximum(rows.flat(self.dom._rows.find(rows)), 0)
 
     def _applied_to(self, dist: Dist) -> Dist:
+        check_names(dist.carrier, self._whole, "The carrier and the kernel's domain")
         if dist.carrier == self.dom:
             rows, masses = occupied(dist._on(self.dom, "Carriers"))
         else:
-            if isinstance(dist.carrier, Grid) and isinstance(self.dom, Grid):
-                _check_variables(dist.carrier, self.dom)
             rows, masses = occupied(dist._tree)
             try:
                 rows = self.dom._encode_all(list(dist.carrier._labels(rows)))
@@ -196,7 +207,7 @@ class Kernel:
                 raise UnknownLabelError(
                     f"The kernel needs a row wherever there is mass: {error}"
                 ) from None
-        weights = masses.sum_by(self._positions(rows), self.dom.size).take(self._sources)
+        weights = masses.sum_by(self._places(rows), self.dom.size).take(self._sources)
         return Dist._of(self.cod, Tree.grouped(self._targets, weights * self._weights))
 
 
@@ -207,16 +218,10 @@ def disintegrate(dist: Dist, p: Map) -> Kernel:
     rows, weights = occupied(dist._tree)
     base, keys = rule(rows.select(rule.axes)).distinct()
     dom = p.cod if len(base) == p.cod.size else FinSet(list(p.cod._labels(base)))
-    return Kernel._of(dom, dist.carrier, keys, rows, conditionals(weights, keys, len(base)))
+    return Kernel._of(dom, dist.carrier, keys, rows, conditionals(weights, keys, len(base)), p.cod)
 
 
 def _inhabited(dom: FinSet) -> FinSet:
     if not dom:
         raise InputValueError("The domain of a kernel is empty; give it at least one label.")
     return dom
-
-
-def _check_variables(carrier: Grid, dom: Grid) -> None:
-    """Cells of grids with other variables would be matched by position."""
-    if carrier.variables != dom.variables:
-        recoding(carrier, dom, "The carrier and the kernel's domain")

@@ -1,16 +1,18 @@
 """From the entries that users write down to a table on a carrier."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 from gmpy2 import mpq, mpz
 
+from fiberprod.engine.rows import check_listing
 from fiberprod.engine.tree import Tree
 from fiberprod.errors import FiberprodError, InputTypeError, InputValueError
 from fiberprod.scalars.arrays import Scalars, array, integers
 from fiberprod.scalars.gate import scalar
+from fiberprod.scalars.integers import objects
 from fiberprod.sets.finset import FinSet
 from fiberprod.sets.grid import Grid
 from fiberprod.sets.labels import Label
@@ -51,7 +53,7 @@ def read(values: Any, on: FinSet | None) -> tuple[FinSet, Tree]:
 
 
 def _in_order(values: Any, on: FinSet) -> Scalars:
-    if isinstance(values, Iterator):
+    if isinstance(values, Iterator | range):
         values = list(islice(values, on.size + 1))
     shapes = [
         (on.size,),
@@ -73,7 +75,15 @@ def _in_order(values: Any, on: FinSet) -> Scalars:
 
 
 def _nested(rows: Sequence[Any]) -> Any:
-    try:
-        return np.array(rows, object)
-    except ValueError:
-        raise InputValueError("The rows of entries differ in shape; make them alike.") from None
+    """Lists of lists as an array. numpy would drop a mask, and read a Series by position."""
+    shape, level = [len(rows)], list(rows)
+    while level and any(isinstance(x, Iterable) and not isinstance(x, str) for x in level):
+        for row in level:
+            if type(row) not in (list, tuple, range, np.ndarray) or getattr(row, "ndim", 1) == 0:
+                raise InputTypeError(f"A row of entries must be a list, not {brief(row)}.")
+        if len(lengths := set(map(len, level))) > 1 or len(shape) > 63:
+            raise InputValueError("The rows of entries differ in shape; make them alike.")
+        shape += lengths
+        check_listing(len(level) * shape[-1])
+        level = list(chain.from_iterable(level))
+    return objects(level).reshape(shape)

@@ -65,12 +65,13 @@ class Sample(Sequence[Any]):
     @overload
     def __getitem__(self, index: slice) -> Sample: ...
     def __getitem__(self, index: int | slice) -> Label:
-        chosen = range(len(self))[index]
+        try:
+            chosen = range(len(self))[index]
+        except IndexError:
+            raise IndexError(f"A sample of {len(self)} has no draw {brief(index)}.") from None
         if isinstance(chosen, int):
             return self.carrier._label([codes.item(chosen) for codes in self._rows.columns])
-        return Sample(
-            self.carrier, self._rows.take(np.arange(chosen.start, chosen.stop, chosen.step))
-        )
+        return Sample(self.carrier, self._rows.take(np.arange(len(self))[index]))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Sample):

@@ -5,7 +5,7 @@ Aggregation is a functor: summing along p and then along r is summing along `p >
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,13 +15,13 @@ from numpy.typing import NDArray
 
 from fiberprod.engine.contraction import occupied, push
 from fiberprod.engine.tree import Tree
-from fiberprod.errors import InputTypeError, InputValueError, TooLargeError, ZeroMassError
+from fiberprod.errors import InputValueError, TooLargeError, ZeroMassError
 from fiberprod.probability import comparison, display
 from fiberprod.probability.reading import read
 from fiberprod.scalars.arrays import Scalars, constant
 from fiberprod.scalars.field import FieldElement, Scalar
 from fiberprod.sets.finset import FinSet, recoding
-from fiberprod.sets.grid import Grid
+from fiberprod.sets.grid import Grid, named
 from fiberprod.sets.labels import Label
 from fiberprod.sets.maps import Map, Surjection
 from fiberprod.text import brief, number, require
@@ -76,6 +76,14 @@ class Vector:
     def __contains__(self, label: object) -> bool:
         return label in self.carrier
 
+    def keys(self) -> FinSet:
+        """The carrier. With it, `dict(v)` works.
+
+        >>> dict(Vector({"a": 2}))
+        {'a': mpq(2,1)}
+        """
+        return self.carrier
+
     def items(self) -> Iterator[tuple[Label, Scalar]]:
         """Every cell with its entry, in the carrier's order.
 
@@ -98,12 +106,14 @@ class Vector:
         """The sum of all entries."""
         return self._tree.total()
 
-    def aggregate(self, p: Map) -> Self:
-        """The sum over each fiber of p (Definition 2).
+    def aggregate(self, p: Map | Callable[[Label], Label]) -> Self:
+        """The sum over each fiber of a map, or of a function of the labels (Definition 2).
 
         >>> Vector({"a": 1, "b": 2, "c": 3}).aggregate(fp.Map({"a": 0, "b": 1, "c": 1}))
         Vector({0: 1, 1: 5})
         """
+        if callable(p) and not isinstance(p, Map):
+            p = Surjection.from_function(self.carrier, p)
         require(p, Map, "The argument of `aggregate`")
         rule = p._from(self.carrier, "The carrier and the map's domain")
         return self._of(p.cod, push(self._tree, rule, onto=isinstance(p, Surjection)))
@@ -114,7 +124,7 @@ class Vector:
         >>> Vector([1, 2, 3, 4], on=fp.Grid({"x": "ab", "y": [0, 1]})).marginal("x")["b",]
         mpq(7,1)
         """
-        return self.aggregate(self._grid.project(*names))
+        return self.aggregate(self._grid._projection(names))
 
     def marginals(self) -> dict[str, Self]:
         """On a grid, the marginal of every variable, for the price of two.
@@ -124,6 +134,19 @@ class Vector:
         """
         self._tree.calibrate()
         return {name: self.marginal(name) for name in self._grid.variables}
+
+    def rename(self, names: Mapping[str, str]) -> Self:
+        """On a grid, the same entries with some variables renamed, as `glue` may need.
+
+        >>> Vector([1, 2], on=fp.Grid({"x": "ab"})).rename({"x": "y"}).carrier
+        Grid({'y': ['a', 'b']})
+        """
+        require(names, Mapping, "The argument of `rename`, {old: new},")
+        grid = self._grid
+        for name in names:
+            grid._axis(name)
+        variables = FinSet([names.get(name, name) for name in grid.variables])
+        return self._of(Grid(dict(zip(variables, grid._axes, strict=True))), self._tree)
 
     def normalize(self) -> Dist:
         """The distribution in proportion to non-negative entries.
@@ -136,7 +159,7 @@ class Vector:
         tree = self._nonnegative_tree().copy()
         if not self.total:
             raise ZeroMassError("All entries are zero; a distribution needs a positive one.")
-        tree.reweight(len(tree.nodes) - 1, constant(1 / self.total))
+        tree.reweight(tree.source(), constant(1 / self.total))
         return Dist._of(self.carrier, tree)
 
     def to_numpy(self) -> NDArray[np.float64]:
@@ -197,12 +220,7 @@ class Vector:
 
     @property
     def _grid(self) -> Grid:
-        if not isinstance(self.carrier, Grid):
-            raise InputTypeError(
-                f"{brief(self.carrier)} has no named variables; build the vector with "
-                "`on=Grid(...)`, or aggregate it along a map."
-            )
-        return self.carrier
+        return named(self.carrier)
 
     @property
     def _is_nonnegative(self) -> bool:

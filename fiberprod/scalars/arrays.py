@@ -83,7 +83,14 @@ class Scalars(ABC):
         return np.greater(*self._comparable(other))
 
     @abstractmethod
-    def floats(self) -> Array: ...
+    def _floats(self) -> Array: ...
+
+    def floats(self) -> Array:
+        """The nearest float to each entry."""
+        try:
+            return self._floats()
+        except OverflowError:
+            raise TooLargeError("An entry is too large for a float; normalize first.") from None
 
     @abstractmethod
     def boxed(self) -> Boxed: ...
@@ -197,14 +204,18 @@ class Packed(Scalars):
         left, right = self.settled(), other.settled()
         if not left.bottom and not right.bottom:
             return Packed(left.top @ right.top, None, left.unit * right.unit)
-        (first, by_row), (second, by_column) = left._cleared(1), right._cleared(0)
-        return Packed(first @ second, by_row * by_column, left.unit * right.unit)
+        if (first := left._cleared(1)) and (second := right._cleared(0)):
+            return Packed(first[0] @ second[0], first[1] * second[1], left.unit * right.unit)
+        return left.boxed() @ right
 
-    def _cleared(self, axis: int) -> tuple[Integers, Integers]:
-        """A matrix as integers over one denominator for each line along an axis."""
+    def _cleared(self, axis: int) -> tuple[Integers, Integers] | None:
+        """A matrix as integers over one denominator for each line along an axis, if affordable."""
         bottoms = np.broadcast_to((self.bottom or _UNIT).values, self.top.values.shape)
         lines = (bottoms if axis else bottoms.T).tolist()
-        common = np.expand_dims(objects([gmpy2.lcm(*set(line)) for line in lines]), axis)
+        multiples = [_common_multiple(line, 2**13) for line in lines]
+        if None in multiples:
+            return None
+        common = np.expand_dims(objects(multiples), axis)
         return self.top * Integers.of(common // bottoms), Integers.of(common)
 
     def rearranged(self, move: Callable[[Array], Array]) -> Scalars:
@@ -246,15 +257,10 @@ class Packed(Scalars):
     def over_one_denominator(self) -> Packed:
         """Without `bottom`, unless the common denominator would be far longer than the entries."""
         assert self.bottom is not None
-        distinct = set(self.bottom.values.ravel().tolist())
-        longest = max(distinct, default=1).bit_length()
-        affordable = 2 * longest + max(64, _SPARE_BITS // max(len(self), 1))
-        common = mpz(1)
-        for bottom in distinct:
-            common = gmpy2.lcm(common, bottom)
-            if common.bit_length() > affordable:
-                return self
-        if common < WORD > self.bottom.bound:
+        spare = max(64, _SPARE_BITS // max(len(self), 1))
+        if (common := _common_multiple(self.bottom.values.ravel().tolist(), spare)) is None:
+            return self
+        if common < WORD and self.bottom.bound < WORD:
             spread = Integers(int(common) // self.bottom.values, int(common))
         else:
             spread = Integers.of(objects([common]) // self.bottom.wide)
@@ -281,13 +287,19 @@ class Packed(Scalars):
         theirs = theirs * self.bottom if self.bottom else theirs
         return mine.values, theirs.values
 
-    def floats(self) -> Array:
-        try:
-            if self.reduced is not None and self.top.bound == WORD:
-                return self.reduced.astype(float)
+    def _floats(self) -> Array:
+        if self.reduced is not None and self.top.bound == WORD:
+            return self.reduced.astype(float)
+        above, below = self.unit.numerator, self.unit.denominator
+        if (excess := min(above.bit_length(), below.bit_length()) - 128) < 512:
             return Integers.over(*self.fraction())
-        except OverflowError:
-            raise TooLargeError("An entry is too large for a float; normalize first.") from None
+        # A long unit would lengthen every entry. Two short ones around it nearly always agree.
+        above, below = above >> excess, below >> excess
+        units = mpq(above, below + 1), mpq(above + 1, below)
+        low, high = (Packed(self.top, self.bottom, unit)._floats() for unit in units)
+        for position in np.flatnonzero(low != high).tolist():
+            low.flat[position] = float(self[position])
+        return low
 
     def boxed(self) -> Boxed:
         values = np.fromiter(self, object, len(self)) if self.reduced is None else self.reduced
@@ -376,7 +388,7 @@ class Boxed(Scalars):
     def _comparable(self, other: Scalars) -> tuple[Array, Array]:
         return self.values, other.boxed().values
 
-    def floats(self) -> Array:
+    def _floats(self) -> Array:
         return np.fromiter(map(float, self), float, len(self)).reshape(self.values.shape)
 
     def boxed(self) -> Boxed:
@@ -389,6 +401,16 @@ def _one_field(*fields: type[FieldElement] | None) -> type[FieldElement] | None:
         names = " and ".join(sorted(field.__name__ for field in found))
         raise InputTypeError(f"Entries must lie in one field, not {names}; evaluate them first.")
     return found.pop() if found else None
+
+
+def _common_multiple(numbers: list[Any], spare_bits: int) -> mpz | None:
+    """The least common multiple, unless it is far longer than the numbers."""
+    distinct, common = set(numbers), mpz(1)
+    affordable = 2 * max(distinct, default=1).bit_length() + spare_bits
+    for number in distinct:
+        if (common := gmpy2.lcm(common, number)).bit_length() > affordable:
+            return None
+    return common
 
 
 def _pairwise_sum(terms: list[mpq]) -> mpq:

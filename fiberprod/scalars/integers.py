@@ -68,7 +68,7 @@ class Integers:
 
     def __mul__(self, other: Integers) -> Integers:
         bound = self.bound * other.bound
-        if self.bound < WORD > other.bound and (
+        if max(self.bound, other.bound) < WORD and (
             bound < WORD or (bound := self._tight() * other._tight()) < WORD
         ):
             return Integers(self.values * other.values, bound)
@@ -83,7 +83,7 @@ class Integers:
     def sum_by(self, keys: Array, size: int) -> Integers:
         """Entry k is the sum of the entries whose key is k."""
         values, bound = self.values, self.bound * max(len(keys), 1)
-        if bound >= WORD > self.bound:
+        if self.bound < WORD <= bound:
             bound = self._tight() * int(np.bincount(keys).max(initial=0))
         if bound >= WORD:
             values, bound = self.wide, WORD
@@ -98,7 +98,7 @@ class Integers:
 
     def cancel(self, other: Integers) -> tuple[Integers, Integers]:
         """Both arrays, divided entry by entry by their greatest common divisor."""
-        if self.bound < WORD > other.bound:
+        if max(self.bound, other.bound) < WORD:
             common = np.gcd(self.values, other.values)
             return (
                 Integers(self.values // common, self.bound),
@@ -110,7 +110,7 @@ class Integers:
 
     def __matmul__(self, other: Integers) -> Integers:
         (rows, inner), columns = self.values.shape, other.values.shape[1]
-        if self.bound < WORD > other.bound:
+        if max(self.bound, other.bound) < WORD:
             bound = self._tight() * other._tight() * inner
             if bound <= FLOAT_EXACT:  # Every partial sum is then an integer that a float holds.
                 product = self.values.astype(float) @ other.values.astype(float)

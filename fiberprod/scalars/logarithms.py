@@ -8,12 +8,13 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import gmpy2
 import numpy as np
 from gmpy2 import mpq
 
-from fiberprod.errors import TooLargeError
+from fiberprod.errors import TooLargeError, UndecidedError
 from fiberprod.scalars.arrays import ZERO, Packed, Scalars
 
 _MANY = 50  # With fewer terms than this, high precision costs nothing that shows.
@@ -30,8 +31,11 @@ def log_sum(terms: Sequence[tuple[Scalars, Scalars]], base: mpq | None = None) -
     if not is_rational or sum(len(values) for _, values in terms) > _MANY:
         with suppress(TooLargeError):
             bits, error = _in_floats(terms)
-            if not is_rational or error <= 2**-44 * abs(bits):
-                return bits * math.log(2) if base is None else bits / float(gmpy2.log2(base))
+            if error <= 2**-44 * abs(bits):
+                with gmpy2.context(precision=128):
+                    return float(bits * gmpy2.log(2) / _log(base))
+    if not is_rational:
+        raise UndecidedError("This sum of logarithms needs rational entries to be accurate.")
     gathered: defaultdict[mpq, mpq] = defaultdict(lambda: ZERO)
     for coefficients, values in terms:
         for coefficient, value in zip(coefficients, values, strict=True):
@@ -44,10 +48,14 @@ def log_sum(terms: Sequence[tuple[Scalars, Scalars]], base: mpq | None = None) -
             spread = gmpy2.fsum([abs(c) * (1 + abs(log)) for c, log in logs])
             slack = gmpy2.mul_2exp(spread, 4) / gmpy2.exp2(precision)
             if slack <= abs(total) / 2**64:
-                return float(total if base is None else total / gmpy2.log(base))
-            if abs(total) + slack < gmpy2.exp2(-1100):  # Below every float.
+                return float(total / _log(base))
+            if (abs(total) + slack) / _log(base) < gmpy2.exp2(-1100):  # Below every float.
                 return 0.0
         precision *= 2
+
+
+def _log(base: mpq | None) -> Any:
+    return 1 if base is None else gmpy2.log1p(base - 1)
 
 
 def _in_floats(terms: Sequence[tuple[Scalars, Scalars]]) -> tuple[float, float]:

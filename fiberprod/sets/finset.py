@@ -21,8 +21,8 @@ from fiberprod.engine.tree import Tree
 from fiberprod.errors import CarrierError, UnknownLabelError
 from fiberprod.scalars.arrays import Scalars, ones
 from fiberprod.scalars.integers import Array, objects
-from fiberprod.sets.labels import Label, clean, refuse_repeat, signatures
-from fiberprod.text import brief, count, listing
+from fiberprod.sets.labels import Label, Positions, clean, refuse_repeat, signatures
+from fiberprod.text import brief, call, count, listing
 
 SHOWN = 30  # A value with no more cells than this is shown whole.
 _HASHED_WHOLE = 4096
@@ -41,8 +41,11 @@ class FinSet:
     _listed: tuple[Label, ...] = attrs.field(init=False)
 
     def __init__(self, labels: Iterable[Label]) -> None:
-        object.__setattr__(self, "_listed", clean(labels))
-        if not isinstance(labels, range | KeysView) and len(self._positions) < self.size:
+        given = tuple(labels) if isinstance(labels, KeysView) else labels
+        object.__setattr__(self, "_listed", clean(given))
+        # The keys of a dict differ, unless cleaning changed them.
+        are_keys = isinstance(labels, KeysView) and given is self._listed
+        if not (are_keys or isinstance(labels, range)) and len(self._positions) < self.size:
             refuse_repeat(self._listed)
 
     @property
@@ -78,7 +81,7 @@ class FinSet:
     def __repr__(self) -> str:
         shown = listing(map(brief, self), SHOWN)
         return (
-            f"FinSet([{shown}])"
+            call(f"FinSet([{shown}])")
             if self.size <= SHOWN
             else f"<FinSet of {count(self.size)}: {shown}>"
         )
@@ -91,7 +94,7 @@ class FinSet:
 
     @cached_property
     def _positions(self) -> dict[Label, int]:
-        return dict(zip(self._listed, range(self.size), strict=True))
+        return Positions(zip(self._listed, range(self.size), strict=True))
 
     @property
     def _axes(self) -> tuple[FinSet, ...]:
@@ -105,6 +108,10 @@ class FinSet:
     def _form(self) -> tuple[Hashable, ...]:
         """How labels are put together: None for a listed axis, names for a grid, 2 for a pair."""
         return (None,)
+
+    @property
+    def _has_names(self) -> bool:
+        return any(isinstance(part, tuple) for part in self._form)
 
     @cached_property
     def _rows(self) -> Rows:
@@ -176,7 +183,7 @@ class FinSet:
         """The rule from this set's codes to those of `other`, or None if the two sets differ."""
         if self._form != other._form:
             # A grid's labels mean nothing without its names, so only a grid can equal it.
-            if any(isinstance(part, tuple) for part in self._form + other._form):
+            if self._has_names or other._has_names:
                 return None
             if self.size != other.size or not all(label in other for label in self):
                 return None
@@ -199,6 +206,12 @@ class FinSet:
         return True
 
 
+def check_names(first: FinSet, second: FinSet, roles: str) -> None:
+    """Refuses to match the cells of grids with different variables, which would go by position."""
+    if first._has_names and second._has_names and first._form != second._form:
+        raise CarrierError(f"{roles} differ: {_difference(first, second)}.")
+
+
 def recoding(source: FinSet, target: FinSet, roles: str) -> Rule | None:
     """The rule between the codes of two sets that must be equal, or None if codes agree."""
     if source is target:
@@ -206,7 +219,7 @@ def recoding(source: FinSet, target: FinSet, roles: str) -> Rule | None:
     rule = source._recoding(target)
     if rule is None:
         raise CarrierError(f"{roles} differ: {_difference(source, target)}.")
-    return None if rule.parts == list(range(source._width)) else rule
+    return None if rule.is_identity else rule
 
 
 def _difference(first: FinSet, second: FinSet) -> str:

@@ -63,11 +63,7 @@ class Grid(FinSet):  # type: ignore[override]
         >>> Grid({"x": "ab", "y": [0, 1]}).project("y", "x").cod
         Grid({'y': [0, 1], 'x': ['a', 'b']})
         """
-        axes = [self._axis(name) for name in names]
-        if len(set(axes)) < len(axes):
-            twice = next(name for name in names if names.count(name) > 1)
-            raise InputValueError(f"The variable {brief(twice)} is named twice; name it once.")
-        return self._onto(Grid({self.variables[axis]: self._levels[axis] for axis in axes}), axes)
+        return Surjection(self._projection(names))
 
     def coordinate(self, name: str) -> Surjection:
         """The projection onto the bare levels of one variable.
@@ -75,14 +71,20 @@ class Grid(FinSet):  # type: ignore[override]
         >>> Grid({"x": "ab", "y": [0, 1]}).coordinate("x")(("b", 0))
         'b'
         """
-        return self._onto(self.levels(name), [self._axis(name)])
+        return Surjection(self._onto(self.levels(name), [self._axis(name)]))
 
-    def _onto(self, cod: FinSet, axes: list[int]) -> Surjection:
-        made = Surjection._of(self, cod, Rule(axes))
-        return made if self else Surjection(Map._of(self, cod, made._rule))
+    def _projection(self, names: Sequence[str]) -> Map:
+        axes = [self._axis(name) for name in names]
+        if len(set(axes)) < len(axes):
+            twice = next(name for name in names if names.count(name) > 1)
+            raise InputValueError(f"The variable {brief(twice)} is named twice; name it once.")
+        return self._onto(Grid({self.variables[axis]: self._levels[axis] for axis in axes}), axes)
+
+    def _onto(self, cod: FinSet, axes: list[int]) -> Map:
+        return (Surjection if self else Map)._of(self, cod, Rule(axes))
 
     def __iter__(self) -> Iterator[Label]:
-        check_listing(self.size)
+        check_listing(self.size, self._width)
         return product(*self._levels)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -172,6 +174,16 @@ class Grid(FinSet):  # type: ignore[override]
                 f"choose from {listing(map(brief, levels), 12)}."
             )
         return levels._positions[level]
+
+
+def named(carrier: FinSet) -> Grid:
+    """A carrier that has to be a grid."""
+    if not isinstance(carrier, Grid):
+        raise InputTypeError(
+            f"{brief(carrier)} has no named variables; build the value with `on=Grid(...)`, "
+            "or aggregate it along a map."
+        )
+    return carrier
 
 
 def unzip(labels: Sequence[Label], width: int) -> list[list[Label]]:

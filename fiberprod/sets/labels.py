@@ -4,23 +4,37 @@ A label is any hashable value that equals itself. Python calls 1, 1.0 and True e
 cannot hold two of them, and to merge them in silence would lose a category.
 """
 
+import datetime as dt
 import math
+import numbers
 from collections.abc import Hashable, Iterable, Sequence, Sized
+from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, TypeAlias
 
 import numpy as np
+from gmpy2 import mpq
 
 from fiberprod.engine.rows import MAX_CELLS, check_listing
-from fiberprod.errors import InputTypeError, InputValueError
+from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
 from fiberprod.scalars.arrays import Scalars, array, integers
 from fiberprod.text import brief
 
 Label: TypeAlias = Any
 """A hashable value. Users index into their own labels, so it is not typed as `Hashable`."""
 
+MAX_DEPTH = 200  # Python compares and pickles tuples by recursion.
 _PLAIN = {int, str, bool, bytes, type(None)}
 _PRIME = 65521
+
+
+class Positions(dict[Label, int]):
+    """Where each label stands. A numpy scalar finds the label that it was turned into."""
+
+    def __missing__(self, label: Label) -> int:
+        if (position := self.get(_plain(label))) is None:
+            raise KeyError(label)
+        return position
 
 
 def clean(labels: Iterable[Label]) -> tuple[Label, ...]:
@@ -87,22 +101,25 @@ def signatures(labels: Sequence[Label]) -> Scalars:
 
 def _leaf_types(labels: Sequence[Label]) -> set[type]:
     found: set[type] = set()
-    while kinds := set(map(type, labels)):
+    for _ in range(MAX_DEPTH + 1):
+        kinds = set(map(type, labels))
         nested = {kind for kind in kinds if issubclass(kind, tuple)}
         found |= kinds - nested
         if not nested:
-            break
+            return found
         tuples = labels if kinds == nested else (x for x in labels if isinstance(x, tuple))
         labels = list(chain.from_iterable(tuples))
-    return found
+    raise TooLargeError(f"A listed label is nested over {MAX_DEPTH} tuples deep; flatten it.")
 
 
-def _plain(label: Label) -> Label:
-    if type(label) is tuple:
-        return tuple(map(_plain, label))
+def _plain(label: Label, depth: int = 0) -> Label:
+    if type(label) is tuple and depth < MAX_DEPTH:
+        return tuple([_plain(part, depth + 1) for part in label])
     if isinstance(label, np.datetime64 | np.timedelta64):
         if not isinstance(label.item(), int):
             return label if np.isnat(label) else label.item()
+        if np.datetime_data(label.dtype)[0] in ("Y", "M"):
+            return label
         coarse = label.astype(f"{label.dtype.kind}8[us]")  # `item` gives nanoseconds as an int.
         return coarse.item() if coarse == label else label
     return label.item() if isinstance(label, np.generic) else label
@@ -132,11 +149,17 @@ def _check_collision(first: Hashable, second: Hashable) -> None:
 
 
 def _rank(label: Label) -> list[tuple[str, Any]]:
-    return [
-        (type(leaf).__name__, leaf if type(leaf) in (int, float, str) else _spelling(leaf))
-        for leaf in leaves(label)
-    ] + [("", _spelling(label))]
+    """A key that orders labels by kind and then by value, and that no hash enters."""
+    return [*map(_leaf_rank, leaves(label)), ("", brief(label) * isinstance(label, tuple))]
 
 
-def _spelling(label: Label) -> str:
-    return str(sorted(map(_spelling, label))) if isinstance(label, frozenset) else brief(label)
+def _leaf_rank(leaf: Label) -> tuple[str, Any]:
+    if isinstance(leaf, Decimal | float) and math.isfinite(leaf):
+        return "number", mpq(*leaf.as_integer_ratio())
+    if isinstance(leaf, numbers.Real):
+        return "number", leaf
+    if isinstance(leaf, frozenset):
+        return "frozenset", sorted(map(_rank, leaf))
+    if isinstance(leaf, dt.date | dt.time):
+        return type(leaf).__name__, leaf.isoformat()
+    return type(leaf).__name__, leaf if isinstance(leaf, str | bytes | dt.timedelta) else repr(leaf)

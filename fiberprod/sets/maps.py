@@ -15,7 +15,7 @@ from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
 from fiberprod.scalars.integers import Array
 from fiberprod.sets.finset import SHOWN, FinSet, recoding
 from fiberprod.sets.labels import Label, distinct
-from fiberprod.text import brief, listing, require
+from fiberprod.text import brief, call, listing, require
 
 POINT = FinSet([()])
 
@@ -151,8 +151,8 @@ class Map:
         is_image = type(self.cod) is FinSet and list(self.cod) == list(distinct(self._values()))
         cod = "" if is_image else f", cod={self.cod!r}"
         if type(self.dom) is FinSet:
-            return f"{name}({text}{cod})"
-        return f"{name}.from_function({self.dom!r}, {text}.get{cod})"
+            return call(f"{name}({text}{cod})")
+        return call(f"{name}.from_function({self.dom!r}, {text}.get{cod})")
 
     @cached_property
     def _hash(self) -> int:

@@ -17,14 +17,14 @@ import numpy as np
 
 from fiberprod.engine.contraction import occupied, push
 from fiberprod.engine.drawing import draw
-from fiberprod.engine.rows import Rows, check_listing, match, pairs, stack
+from fiberprod.engine.rows import MAX_CELLS, Rows, check_listing, match, pairs, stack
 from fiberprod.engine.rule import Axes, Lookup, Rule
 from fiberprod.engine.subtrees import locate
 from fiberprod.engine.tree import Site, Tree, side_by_side
 from fiberprod.errors import InputValueError, TooLargeError
 from fiberprod.scalars.arrays import ones
 from fiberprod.sets.finset import SHOWN, FinSet
-from fiberprod.sets.grid import unzip
+from fiberprod.sets.grid import Grid, unzip
 from fiberprod.sets.labels import Label
 from fiberprod.sets.maps import Map, Surjection
 from fiberprod.text import brief, count, require
@@ -67,7 +67,18 @@ class Pullback(FinSet):  # type: ignore[override]
     @cached_property
     def size(self) -> int:
         """The number of pairs, which may be too large for `len`."""
+        for leg, other in (self.p, self.q), (self.q, self.p):
+            # Such a leg has equal fibers, and its base may be far too large to pass messages on.
+            if (
+                isinstance(leg.dom, Grid)
+                and leg._rule.selection
+                and leg.cod.size > MAX_CELLS // 100
+            ):
+                return other.dom.size * leg.dom.size // leg.cod.size
         return int(self._counted.total())
+
+    def __bool__(self) -> bool:
+        return bool(self.p.cod)
 
     @cached_property
     def fst(self) -> Surjection:
@@ -291,6 +302,8 @@ class Pullback(FinSet):  # type: ignore[override]
             if isinstance(mine, Pullback) and isinstance(theirs, Pullback) and mine is not theirs:
                 middle = start + mine.p.dom._width
                 legs = (mine.p._rule, theirs.p._rule, start), (mine._q_rule, theirs._q_rule, middle)
+                if recoding.is_identity and all(a.parts == b.parts for a, b, _ in legs):
+                    continue
                 met = []
                 for ours, their, offset in legs:
                     moved = recoding.then(their.shifted(offset), self._reach)

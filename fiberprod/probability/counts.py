@@ -1,0 +1,26 @@
+"""What a fit, a prior or a fusion accepts as observed counts."""
+
+from gmpy2 import mpq
+
+from fiberprod.errors import InputTypeError, ZeroMassError
+from fiberprod.probability.vector import Vector
+
+
+def nonnegative(counts: Vector, role: str = "The counts") -> Vector:
+    """A plain vector with the same entries, of which none is negative."""
+    if not isinstance(counts, Vector):
+        raise InputTypeError(
+            f"{role} must be of type Vector, not {type(counts).__name__}; build one, or count the "
+            "rows of a dataframe with `tally`."
+        )
+    return Vector._of(counts.carrier, counts._nonnegative_tree())
+
+
+def require_observations(counts: Vector, role: str = "The counts") -> None:
+    if not counts.total:
+        raise ZeroMassError(f"{role} must have a positive entry, but there are no observations.")
+
+
+def require_rational(vector: Vector, role: str) -> None:
+    if not isinstance(vector.total, mpq):
+        raise InputTypeError(f"{role} must have rational entries; evaluate any parameters first.")
