@@ -14,6 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fiberprod as fp
+from fiberprod.probability import engines
 
 
 def _polars(table):
@@ -199,6 +200,58 @@ def test_arrow_chunks_with_different_dictionaries():
     assert cells(counts) == {("a",): 1, ("b",): 2, ("c",): 1}
 
 
+ARROW = {
+    "text": pa.array(["b", None, "a", "b"]),
+    "view": pa.array(["b", None, "a", "b"], pa.string_view()),
+    "half": pa.array(np.array([1, np.nan, 0.5, 1], np.float16)),
+    "day": pa.array([1, None, 0, 1], pa.date32()),
+    "decimal": pa.array([Decimal(1), None, Decimal(0), Decimal(1)]),
+}
+ARROW |= {f"coded {name}": ARROW[name].dictionary_encode() for name in ("text", "day", "half")}
+ARROW["coded null"] = ARROW["text"].dictionary_encode("encode")
+ARROW["unsigned codes"] = pa.DictionaryArray.from_arrays(
+    pa.array([1, None, 0, 1], pa.uint8()), ["a", "b"]
+)
+
+
+@pytest.mark.parametrize("engine", ["pyarrow", "pandas-arrow"])
+@pytest.mark.parametrize("kind", ARROW)
+def test_arrow_types_in_any_number_of_chunks(engine, kind):
+    table = pa.table({"x": ARROW[kind]})
+    low, high = (table["x"][n].as_py() for n in (2, 3))
+    for whole in table, pa.concat_tables([table[:1], table[:0], table[1:]]):
+        counts = fp.tally(ENGINES[engine](whole), ["x"], missing="keep")
+        assert cells(counts) == {(low,): 1, (high,): 2, (None,): 1}
+    for empty in table.slice(0, 0), pa.Table.from_batches([], table.schema):
+        assert fp.tally(ENGINES[engine](empty), ["x"]).total == 0
+
+
+def test_an_empty_slice_keeps_its_declared_levels():
+    table = pa.Table.from_pandas(pd.DataFrame({"x": pd.Categorical(["b"], ["b", "a"])}))
+    assert list(fp.tally(table.slice(0, 0), ["x"]).items()) == [(("b",), 0), (("a",), 0)]
+
+
+@pytest.mark.parametrize("weights", [None, [1, 2, 3], [2**62] * 3, [0.1, 0.2, 0.2], [1, None, 1]])
+@pytest.mark.parametrize("size", [2, 1000], ids=["rows repeat", "rows differ"])
+def test_a_long_polars_frame_is_counted_as_a_short_one(monkeypatch, weights, size):
+    x = [None if n % 7 == 6 else n % size for n in range(60)]
+    data = _polars(pa.table({"*": x, "w": (weights or [0] * 3) * 20}))
+    short = fp.tally(data, ["*"], weights and "w", missing="drop")
+    monkeypatch.setattr(engines, "_SAMPLE", 6)
+    assert fp.tally(data, ["*"], weights and "w", missing="drop") == short
+    with pytest.raises(fp.InputValueError, match=r"in 8.* of 60 rows"):
+        fp.tally(data, ["*"], weights and "w")
+
+
+@pytest.mark.parametrize("weight", [None, "w"])
+@pytest.mark.parametrize("width", [2, 4, 8, 16, 31, 32])
+def test_keys_of_every_width(width, weight):
+    rows = np.random.default_rng(width).integers(4, size=(40, width)).tolist() * 2
+    data = pd.DataFrame(rows).rename(columns=str)
+    counts = fp.tally(data.assign(w=1), list(data), weight)
+    assert cells(counts) == Counter(map(tuple, rows))
+
+
 def test_intervals():
     bands = pd.cut([1, 12, 3], [0, 5, 10, 20])
     assert fp.tally(pd.DataFrame({"x": bands}), ["x"]).to_numpy().tolist() == [2, 0, 1]
@@ -264,6 +317,7 @@ DATA = pd.DataFrame(
         ({"frame": pa.table({"x": [[1]]})}, fp.InputTypeError, "plain columns"),
         ({"variables": ["lists"]}, fp.InputTypeError, "plain columns"),
         ({"variables": "x"}, fp.InputTypeError, "list of names"),
+        ({"variables": np.array("x")}, fp.InputTypeError, "list of names"),
         ({"variables": [0]}, fp.InputTypeError, "name of a variable"),
         ({"variables": ["x", "x"]}, fp.InputValueError, "twice"),
         ({"variables": ["X"]}, fp.UnknownLabelError, "no column 'X'; choose from 'x'"),

@@ -139,13 +139,12 @@ class DecomposableModel:
             if any(option is not None for option in (weight, levels, missing)):
                 raise InputTypeError("`weight`, `levels` and `missing` are for a dataframe only.")
             return Fit(self, data)
-        from fiberprod.decomposable.records import Records
-        from fiberprod.probability.tally import tally
+        from fiberprod.probability.tally import Records
 
-        if records := Records.read(data, self.variables, weight, levels, missing):
-            cliques = list(map(records.count, self.cliques))
-            return Fit._of(self, records.grid, cliques, partial(records.count, self.variables))
-        return Fit(self, tally(data, self.variables, weight, levels, missing))
+        # The table of all variables can be as long as the frame, so it waits until it is needed.
+        records = Records.read(data, self.variables, weight, levels, missing)
+        cliques = list(map(records.count, self.cliques))
+        return Fit._of(self, records.grid, cliques, partial(records.count, self.variables))
 
     def conditionals(self, dist: Dist) -> tuple[Kernel, ...]:
         """p^cond: for each clique, the kernel from its separator to its residual.

@@ -1,25 +1,26 @@
 """The counts of a dataframe's rows: the aggregate of their weights along row ↦ cell.
 
-The frame's own engine groups and counts, and only the groups are collected. Engines wrap integers
-and round floats in silence, so they add only weights that provably fit. Any other weight is one
-more key to group by, and count · weight is added up here, exactly.
+A frame is read once, into records of narrow integer codes with exact weights. The table on any of
+its variables is counted from those, without the table on all of them.
 """
 
+from __future__ import annotations
+
+import math
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, Literal
 from unicodedata import normalize
 
-import narwhals.stable.v2 as nw
+import attrs
 import numpy as np
-from narwhals.exceptions import DuplicateError
 
-from fiberprod.engine.rows import Rows
+from fiberprod.engine.rows import Rows, box
 from fiberprod.engine.tree import Tree
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
-from fiberprod.probability import columns
+from fiberprod.probability import columns, engines
 from fiberprod.probability.columns import Column
 from fiberprod.probability.vector import Vector
-from fiberprod.scalars.arrays import Scalars, integers
+from fiberprod.scalars.arrays import Scalars, integers, ones
 from fiberprod.scalars.integers import WORD, Array
 from fiberprod.sets.finset import FinSet
 from fiberprod.sets.grid import Grid
@@ -46,38 +47,89 @@ def tally(
     >>> fp.tally(pets, ["pet"], weight="w")
     Vector({('cat',): 1, ('dog',): '3/10'}, on=Grid({'pet': ['cat', 'dog']}))
     """
-    names, given = _names(variables), {} if levels is None else levels
-    require(given, Mapping, "`levels`, {name: levels},")
-    if weight is not None:
-        require(weight, str, "`weight`, the name of a column,")
-    if missing is not None and not (isinstance(missing, str) and missing in ("drop", "keep")):
-        raise InputValueError(f'`missing` must be None, "drop" or "keep", not {brief(missing)}.')
-    table = _table(frame)
-    keys = list(dict.fromkeys(names if weight is None else [*names, weight]))
-    _check_columns(table.columns, [*keys, *given])
+    records = Records.read(frame, variables, weight, levels, missing)
+    return records.count(records.grid.variables)
 
-    summed = None
-    if names and weight is not None and weight not in names and _sums_fit(table, weight):
-        summed, weight, keys = weight, None, names
-    groups, dtypes, sizes, sums = _groups(table, keys, summed)
-    coded = {name: columns.factorize(column) for name, column in groups.items()}
-    kept = _kept({name: codes for name, (_, codes) in coded.items()}, sizes, weight, missing)
-    axes, cells = {}, []
-    for name in names:
-        distinct, codes = coded[name]
-        stated = given[name] if name in given else columns.declared_levels(dtypes[name], distinct)
-        axes[name], places = _axis(name, columns.labels(distinct, name), codes[kept], stated)
-        cells.append(places)
-    masses: Scalars = integers(sums[kept])
-    if weight is not None:
-        distinct, codes = coded[weight]
-        masses *= _weights(weight, distinct, codes[kept])
-    rows = Rows(tuple(axis.size for axis in axes.values()), tuple(cells), (len(masses),))
-    return Vector._of(Grid(axes), Tree.grouped(rows, masses))
+
+@attrs.frozen(eq=False)
+class Records:
+    """For each variable, the place of each record among its levels. No `weights` means ones."""
+
+    grid: Grid
+    codes: dict[str, Array]
+    weights: Scalars | None
+
+    @staticmethod
+    def read(
+        frame: Any, variables: Sequence[str], weight: str | None, levels: Any, missing: str | None
+    ) -> Records:
+        """The arguments are those of `tally`. A record is a row, or a group of equal rows."""
+        names, given = _names(variables), {} if levels is None else levels
+        require(given, Mapping, "`levels`, {name: levels},")
+        if weight is not None:
+            require(weight, str, "`weight`, the name of a column,")
+        if missing is not None and not (isinstance(missing, str) and missing in ("drop", "keep")):
+            raise InputValueError(
+                f'`missing` must be None, "drop" or "keep", not {brief(missing)}.'
+            )
+        table = engines.as_table(frame, [*names, *([] if weight is None else [weight]), *given])
+        raw, dtypes, sizes, sums = engines.groups(table, names, weight)
+        coded = {name: columns.factorize(column, name) for name, column in raw.items()}
+        kept = _kept({name: codes for name, (_, codes) in coded.items()}, sizes, weight, missing)
+        axes, places = {}, {}
+        for name in names:
+            values, codes = coded[name]
+            if (stated := given.get(name)) is None:
+                stated = columns.declared_levels(dtypes[name], raw[name])
+            axes[name], places[name] = _axis(name, values, codes[kept], stated)
+        times = sizes if sums is None else sums
+        weights: Scalars | None = None if times is None else integers(times[kept])
+        if weight in coded:
+            each = _weights(weight, coded[weight][0], coded[weight][1][kept])
+            weights = each if weights is None else each * weights
+        return Records(Grid(axes), places, weights)
+
+    def count(self, names: Sequence[str]) -> Vector:
+        """The table on some of the variables."""
+        grid = Grid({name: self.grid.levels(name) for name in names})
+        sizes, codes = tuple(axis.size for axis in grid._axes), [self.codes[x] for x in names]
+        length = len(codes[0] if self.weights is None else self.weights)
+        if 0 < grid.size < WORD:
+            return Vector._of(grid, Tree.table(*_added(sizes, codes, length, self.weights)))
+        rows = Rows(sizes, tuple(column.astype(np.intp) for column in codes), (length,))
+        weights = ones(length) if self.weights is None else self.weights
+        return Vector._of(grid, Tree.grouped(rows, weights))
+
+
+def _added(
+    sizes: tuple[int, ...], codes: list[Array], length: int, weights: Scalars | None
+) -> tuple[Rows, Scalars]:
+    """Like `Tree.grouped`, but several times faster, by keys of the narrowest type."""
+    size = math.prod(sizes)
+    keys = np.zeros(length, np.min_scalar_type(size))
+    for base, column in zip(sizes, codes, strict=True):
+        keys *= base
+        keys += column
+    if size <= length:
+        if weights is None:
+            return box(sizes), integers(np.bincount(keys, minlength=size))
+        return box(sizes), weights.sum_by(keys, size)
+    if weights is None:
+        keys, counts = np.unique(keys, return_counts=True)
+        sums: Scalars = integers(counts)
+    else:
+        keys, places = np.unique(keys, return_inverse=True)
+        sums = weights.sum_by(places, len(keys))
+    digits = []
+    for base in reversed(sizes):
+        higher = keys // base
+        digits.append((keys - higher * base).astype(np.intp))
+        keys = higher
+    return Rows(sizes, tuple(reversed(digits)), keys.shape), sums
 
 
 def _names(variables: Sequence[str]) -> list[str]:
-    if isinstance(variables, str | Set) or not isinstance(variables, Iterable):
+    if isinstance(variables, str | Set) or not np.iterable(variables):
         raise InputTypeError(f"Give the variables as a list of names, not {brief(variables)}.")
     names = list(variables)
     for name in names:
@@ -85,116 +137,37 @@ def _names(variables: Sequence[str]) -> list[str]:
     return list(FinSet(names))
 
 
-def _table(frame: Any) -> Any:
-    try:
-        table = nw.from_native(frame, pass_through=True)
-    except DuplicateError as error:
-        raise InputValueError(f"Give each column a name of its own. {error}") from None
-    if not isinstance(table, nw.DataFrame | nw.LazyFrame):
-        raise InputTypeError(
-            "Expected a dataframe from pandas, Polars, PyArrow, DuckDB, Dask or Spark, "
-            f"not {type(frame).__name__}; read or build one first."
-        )
-    return table
-
-
-def _check_columns(present: list[str], wanted: list[str]) -> None:
-    known = set(present)
-    if unknown := listing(brief(name) for name in wanted if name not in known):
-        raise UnknownLabelError(
-            f"The frame has no column {unknown}; choose from {listing(map(brief, present), 20)}."
-        )
-
-
-def _sums_fit(table: Any, weight: str) -> bool:
-    """Whether weights are whole and too small to wrap. A lazy frame would have to be read twice."""
-    if not isinstance(table, nw.DataFrame) or not len(table):
-        return False
-    column = table.get_column(weight)
-    is_whole = column.dtype.is_integer() and not column.null_count()
-    return bool(is_whole and column.min() >= 0 and int(column.max()) * len(table) < WORD)
-
-
-def _groups(
-    table: Any, keys: list[str], summed: str | None
-) -> tuple[dict[str, Column], dict[str, Any], Array, Array]:
-    """The distinct rows on `keys`, their types in the engine, and each row's count and sum.
-
-    The sum is of the column `summed`, or of ones.
-    """
-    if not keys:
-        size = table.lazy().select(nw.len()).collect()["len"].to_numpy()
-        return {}, {}, size, size
-    # Engines read some names as patterns or paths, so they see none of the user's.
-    plain = {name: f"_column{n}" for n, name in enumerate(table.columns)}
-    by, added = [plain[name] for name in keys], [] if summed is None else [plain[summed]]
-    chosen = _renamed(table, plain).select(*by, *(nw.col(name).cast(nw.Int64) for name in added))
-    schema = chosen.collect_schema()
-    dtypes = {name: schema[plain[name]] for name in keys}
-    for name, dtype in dtypes.items():
-        if dtype.is_nested():
-            raise _not_plain(name)
-        if dtype == nw.Object and chosen.implementation.is_pandas():
-            chosen = chosen.with_columns(_as_categories(chosen[plain[name]], name))
-    if chosen.implementation.is_pyarrow():  # It cannot group chunks whose dictionaries differ.
-        chosen = nw.from_native(chosen.to_native().unify_dictionaries())
-    groups = chosen.lazy().group_by(by).agg(nw.len(), *map(nw.sum, added)).collect()
-    totals = [groups[name].to_numpy().astype(np.int64) for name in ("len", *added)]
-    return {name: groups[plain[name]] for name in keys}, dtypes, totals[0], totals[-1]
-
-
-def _renamed(table: Any, names: dict[str, str]) -> Any:
-    """Renames every column. On SQL engines `rename` itself takes a * for all columns."""
-    if table.implementation.is_spark_like():
-        return nw.from_native(table.to_native().toDF(*names.values()))
-    if table.implementation.is_duckdb():
-        by_position = (f"#{n} AS {name}" for n, name in enumerate(names.values(), 1))
-        return nw.from_native(table.to_native().project(", ".join(by_position)))
-    return table.rename(names)
-
-
-def _as_categories(column: Column, name: str) -> Any:
-    """Python objects, kept as they are: pandas would group long integers as floats."""
-    pd, native = nw.get_native_namespace(column), column.to_native()
-    try:
-        codes, values = pd.factorize(native.to_numpy())
-    except TypeError:
-        raise _not_plain(name) from None
-    categories = pd.Categorical.from_codes(codes, pd.Index(values, object, tupleize_cols=False))
-    return nw.from_native(pd.Series(categories, native.index, name=native.name), series_only=True)
-
-
-def _not_plain(name: str) -> InputTypeError:
-    return InputTypeError(
-        f"The column {brief(name)} holds containers; split it into plain columns."
-    )
-
-
 def _kept(
-    codes: dict[str, Array], sizes: Array, weight: str | None, missing: str | None
+    codes: dict[str, Array], sizes: Array | None, weight: str | None, missing: str | None
 ) -> Array | slice:
-    """The groups that count."""
+    """The records that count."""
     gaps = {name: column < 0 for name, column in codes.items() if column.min(initial=0) < 0}
     if missing == "drop" and gaps:
         return np.flatnonzero(~np.any(list(gaps.values()), axis=0))
     if gaps and (missing is None or weight in gaps):
-        where = (f"{brief(name)} in {count(int(sizes[gap].sum()))}" for name, gap in gaps.items())
+        rows = np.ones_like(next(iter(gaps.values()))) if sizes is None else sizes
+        where = (f"{brief(name)} in {count(int(rows[gap].sum()))}" for name, gap in gaps.items())
         other = "fill the weights in" if weight in gaps else '"keep" to count them under None'
         raise InputValueError(
-            f"Values are missing: {listing(where)} of {count(int(sizes.sum()))} rows. "
+            f"Values are missing: {listing(where)} of {count(int(rows.sum()))} rows. "
             f'Pass missing="drop" to leave those rows out, or {other}.'
         )
     return slice(None)
 
 
+def _seen(values: Column, codes: Array) -> tuple[Column, Array]:
+    """The values that some code stands for, and a mask of those codes. The last is -1."""
+    is_seen = np.zeros(len(values) + 1, bool)
+    is_seen[codes] = True
+    return values[np.flatnonzero(is_seen[:-1])], is_seen
+
+
 def _axis(
-    name: str, values: Sequence[Label], codes: Array, stated: Iterable[Label] | None
+    name: str, values: Column, codes: Array, stated: Iterable[Label] | None
 ) -> tuple[FinSet, Array]:
     """The levels of a variable, and the place among them of each of `values[codes]`."""
-    values = [*values, None]  # The code -1 is a missing value.
-    is_seen = np.zeros(len(values), bool)
-    is_seen[codes] = True
-    seen = [values[n] for n in np.flatnonzero(is_seen).tolist()]
+    values, is_seen = _seen(values, codes)
+    seen = [*columns.labels(values, name), *[None] * int(is_seen[-1])]
     if isinstance(stated, str):
         raise InputTypeError(f"Give the levels of {brief(name)} as a list, not {brief(stated)}.")
     listed = _sorted(name, seen) if stated is None else clean(stated)
@@ -204,7 +177,7 @@ def _axis(
             f"The column {brief(name)} holds {strangers}, but its levels are "
             f"{listing(map(brief, axis), 12)}; correct the values, or list them in `levels`."
         )
-    places = np.zeros(len(values), np.intp)
+    places = np.zeros(len(is_seen), np.min_scalar_type(axis.size))
     places[is_seen] = axis._encode_all(seen).keys
     return axis, places[codes]
 
@@ -234,12 +207,12 @@ def _refuse_lookalikes(name: str, values: list[Label]) -> None:
             )
 
 
-def _weights(name: str, distinct: Column, codes: Array) -> Scalars:
-    used, places = np.unique(codes, return_inverse=True)
-    weights = columns.numbers(distinct[used], name)
+def _weights(name: str, values: Column, codes: Array) -> Scalars:
+    values, is_seen = _seen(values, codes)
+    weights = columns.numbers(values, name)
     if weights.negative().any():
         raise InputValueError(
             f"The weights {brief(name)} go down to {number(min(weights))}, but a weight must be at "
             "least 0; if that is a code for a missing weight, replace it by a null."
         )
-    return weights.take(places)
+    return weights.take((is_seen.cumsum() - 1)[codes])

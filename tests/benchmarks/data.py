@@ -1,6 +1,7 @@
 """Dataframes in, and survey fusion.
 
-A tally's target is to take at most 1.5 times as long as the engine's own group-by.
+The target for counting rows is to take at most 1.5 times as long as the engine's own group-by. Sums
+of weights have none, because the engine's own may wrap or round.
 """
 
 from functools import partial
@@ -13,6 +14,7 @@ import polars as pl
 
 import fiberprod as fp
 from fiberprod.fusion import fuse
+from tests.benchmarks.decomposable import survey
 from tests.benchmarks.harness import benchmark
 
 NAMES = ["a", "b", "c"]
@@ -74,7 +76,13 @@ for title, engine, millions, weight in [
     prepare.__module__ = __name__
     prepare.__name__ = f"tally_{title.lower()}_{millions}m{'_weighted' * bool(weight)}"
     what = f"tally {millions} million rows{' with whole weights' * bool(weight)} on {title}"
-    benchmark(what, engine=0.67)(prepare)
+    benchmark(what, **({} if weight else {"engine": 0.67}))(prepare)
+
+
+@benchmark("tally 5 million rows on all of 20 categorical columns, on pandas")
+def tally_wide():
+    frame = survey(5_000_000)
+    return {"fiberprod": lambda: fp.tally(frame, list(frame))}
 
 
 @benchmark("tally 1 million rows with distinct float weights on Polars")
@@ -91,11 +99,11 @@ def tally_float_weights():
 def fuse_surveys():
     rng, shared = np.random.default_rng(0), {"area": 5, "sex": 2, "age": 5}
 
-    def survey(rows, **own):
+    def answered(rows, **own):
         answers = {name: rng.integers(size, size=rows) for name, size in (shared | own).items()}
         return pd.DataFrame(answers).assign(weight=rng.lognormal(7, 1, rows))
 
-    frames = {"income": survey(3000, income=7), "work": survey(7000, work=5)}
+    frames = {"income": answered(3000, income=7), "work": answered(7000, work=5)}
 
     def ours():
         a, b = (fp.tally(frame, [*shared, own], "weight") for own, frame in frames.items())
