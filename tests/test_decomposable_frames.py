@@ -1,6 +1,8 @@
 """A fit straight from a dataframe is the fit to its tally."""
 
 import pickle
+from itertools import pairwise
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -63,6 +65,28 @@ def test_a_fit_does_not_follow_later_changes_to_its_frame():
     fit, counts = MODEL.fit(frame), fp.tally(frame, MODEL.variables)
     frame.loc[:, "a"] = "x"
     assert fit.counts == counts
+
+
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_pearson_over_many_batches(weight):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.integers(3, size=(9000, 9)), columns=list("abcdefghi"))
+    frame["w"] = rng.integers(1, 10**6, len(frame)) / 7
+    fit = DecomposableModel(pairwise("abcdefghi")).fit(frame, weight)
+    expected = fit.expected
+    squares = sum(n**2 / expected[cell] for cell, n in fit.counts.nonzero())
+    assert fit.pearson == squares - fit.counts.total
+
+
+@pytest.mark.parametrize(("scale", "shown"), [(10**15, "2201000000000000000"), (1 / 3, "733.667")])
+def test_a_summary_needs_no_exact_likelihood(scale, shown):
+    people = pd.read_csv(Path(__file__).parents[1] / "docs/data/titanic.csv")
+    model = DecomposableModel([["Class", "Survived", "Sex"], ["Class", "Survived", "Age"]])
+    fit = model.fit(people.assign(count=people["count"] * scale), "count")
+    assert f"observations    {shown}\n" in str(fit)
+    assert float(fit.pearson) == pytest.approx(float(model.fit(people, "count").pearson) * scale)
+    with pytest.raises(fp.FiberprodError, match="use `deviance`"):
+        _ = fit.likelihood_ratio
 
 
 def test_more_cells_than_a_word_can_number():

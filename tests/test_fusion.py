@@ -135,7 +135,7 @@ SAME = {"u": "u", "v": "v"}
         ({"a": pd.DataFrame()}, fp.InputTypeError, "first survey must be of type Vector"),
         ({"a": fp.Vector({"u": 1})}, fp.InputTypeError, "no named variables"),
         ({"b": table([1, -1], x="uv")}, fp.InputValueError, "at least 0"),
-        ({"b": table([0, 0], x="uv")}, fp.ZeroMassError, "no counts in the second"),
+        ({"b": table([0, 0], x="uv")}, fp.ZeroMassError, "second survey must have a positive"),
         ({"b": table([1, 1], x="UV"), "drop": True}, fp.ZeroMassError, "fewer variables[.]"),
         ({"margin": "both"}, fp.InputValueError, "pooled"),
         ({"margin": A}, fp.CarrierError, "totals"),
@@ -209,3 +209,11 @@ def test_a_relation_is_pairs_or_a_dict():
     assert from_relation({"a": 1, "b": 1}) == from_relation([("a", 1), ("b", 1)])
     with pytest.raises(fp.InputTypeError, match="tuples"):
         from_relation(["ab"])
+
+
+def test_a_wide_fusion_is_shown_without_its_summary():
+    a, b = (fp.Vector([1] * 10**4, on=fp.Grid(dict.fromkeys(x, range(100)))) for x in ("ab", "cd"))
+    fused = fuse(a, b)
+    assert "Name a few variables" in str(fused)
+    assert "Name a few variables" in fused._repr_html_()
+    assert fused.summary("a", "c").high[0, 0] == mpq(1, 100)

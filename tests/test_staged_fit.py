@@ -117,7 +117,7 @@ def test_a_tree_without_shared_stages_fits_any_cells_exactly(cells):
     [
         ({("no", None, "ill"): 1}, "Vector"),
         (fp.Vector({"a": 1}), "on the variables 'seen', 'care', 'state'"),
-        (fp.Vector({}, on=visits(None).carrier), "All counts are zero"),
+        (fp.Vector({}, on=visits(None).carrier), "no observations"),
         (fp.Vector({("no", None, "ill"): -1}, on=visits(None).carrier), "is -1"),
         (fp.Vector({("no", "drug", "ill"): 2}, on=visits(None).carrier), "count 2, but no path"),
     ],

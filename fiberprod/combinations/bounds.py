@@ -19,7 +19,8 @@ from gmpy2 import mpq
 from fiberprod.combinations.combination import Combination
 from fiberprod.engine.contraction import occupied
 from fiberprod.engine.rows import Rows
-from fiberprod.errors import InputTypeError, TooLargeError
+from fiberprod.errors import TooLargeError
+from fiberprod.probability.counts import require_rational
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.events import Event, restricted
 from fiberprod.probability.vector import Vector
@@ -55,11 +56,6 @@ def frechet_bounds(pullback: Pullback, f: Dist, g: Dist, event: Event) -> Bounds
         require_rational(operand, role)
     joint = Combination(pullback)(f, g)
     return event_bounds(joint, pullback.fst, pullback.snd, pullback.base, event)
-
-
-def require_rational(vector: Vector, role: str) -> None:
-    if not isinstance(vector.total, mpq):
-        raise InputTypeError(f"{role} must have rational entries; evaluate it at a rational point.")
 
 
 def event_bounds(joint: Dist, fst: Map, snd: Map, base: Map, event: Event) -> Bounds:

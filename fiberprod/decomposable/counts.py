@@ -10,22 +10,21 @@ from gmpy2 import mpq
 from fiberprod.combinations.glue import glue
 from fiberprod.decomposable.products import Product
 from fiberprod.engine.contraction import occupied
-from fiberprod.errors import CarrierError, InputTypeError, InputValueError
+from fiberprod.errors import CarrierError, InputValueError
+from fiberprod.probability.counts import nonnegative, require_rational
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import Packed, Scalars, constant
 from fiberprod.scalars.field import Scalar
 from fiberprod.sets.grid import Grid
-from fiberprod.text import brief, number, require
+from fiberprod.text import brief, number
 
 
 def read_counts(counts: Vector, role: str = "The counts") -> Vector:
     """A plain vector of non-negative rationals on a grid."""
-    require(counts, Vector, role)
-    plain = Vector._of(counts._grid, counts._nonnegative_tree())
-    if not isinstance(plain.total, mpq):
-        raise InputTypeError(f"{role} must be rational numbers; evaluate their parameters.")
-    return plain
+    plain = nonnegative(counts, role)
+    require_rational(plain, role)
+    return Vector._of(plain._grid, plain._tree)
 
 
 def aligned(vector: Vector, grid: Grid, roles: str) -> Vector:

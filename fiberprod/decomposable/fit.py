@@ -13,21 +13,24 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 import gmpy2
+import numpy as np
 from gmpy2 import mpq
 
 from fiberprod.decomposable.counts import (
+    cells,
     check_whole,
     joint,
-    multiplicities,
     read_counts,
     scaled,
     self_powers,
 )
-from fiberprod.decomposable.products import Product, bits
-from fiberprod.decomposable.tables import check_bits
+from fiberprod.decomposable.products import Product, sum_of_products
 from fiberprod.engine.contraction import occupied
-from fiberprod.errors import TooLargeError, ZeroMassError
+from fiberprod.errors import TooLargeError
+from fiberprod.probability.counts import require_observations
+from fiberprod.probability.display import decimal
 from fiberprod.probability.dist import Dist
+from fiberprod.probability.formula import conditionals
 from fiberprod.probability.vector import Vector
 from fiberprod.sets.finset import SHOWN
 from fiberprod.sets.grid import Grid
@@ -80,8 +83,7 @@ class Fit:
         return made
 
     def __attrs_post_init__(self) -> None:
-        if not self._total:
-            raise ZeroMassError("There are no observations; a fit needs a positive count.")
+        require_observations(self._cliques[0] if self._cliques else self.counts)
 
     @cached_property
     def counts(self) -> Vector:
@@ -117,11 +119,17 @@ class Fit:
     @cached_property
     def pearson(self) -> mpq:
         """Σ (n − m)² / m over the cells whose fitted count m is positive, exactly."""
+        # This is Σ n² / m − N, and 1 / m is a product of one ratio from each clique.
         rows, observed = occupied(self.counts._tree)
-        longest = (max(bits(n) for n, _ in multiplicities(table)) for table in self._cliques)
-        check_bits(2 * len(rows) * sum(longest))
-        fitted = self.expected._tree.cells(rows)
-        return mpq((observed * observed * fitted.inverse()).total() - self._total)
+        factors = []
+        for table, separator in zip(self._cliques, self.model.separators, strict=True):
+            own, counts = occupied(table._tree)
+            blocks, keys = own.select(list(map(table._grid._axis, separator))).distinct()
+            wanted = rows.select(list(map(self._grid._axis, table._grid.variables)))
+            places = rows.flat(own.find(wanted)).astype(np.min_scalar_type(len(own)))
+            factors.append((conditionals(counts, keys, len(blocks)).inverse(), places))
+        uniform = self._grid.size // cells(self._grid, self.model.variables)
+        return sum_of_products(observed * observed, factors) * uniform / self._total - self._total
 
     @property
     def df(self) -> int:
@@ -164,7 +172,7 @@ class Fit:
         adjusted = f" ({count(self.adjusted_df)} without the empty cells)"
         lines = {
             "model": brief(self.model),
-            "observations": number(self._total),
+            "observations": (number if self._total.denominator == 1 else decimal)(self._total),
             "parameters": count(self.model.dimension(self._grid)),
             "log-likelihood": f"{self.log_likelihood:.6g}",
             "deviance": f"{self.deviance:.6g}",
@@ -185,13 +193,9 @@ class Fit:
 
     @cached_property
     def _likelihood(self) -> Product:
-        return Product.of_all(
-            (self_powers(clique) for clique, _ in self._margins),
-            over=[
-                self.model._uniform(self._grid, self._total),
-                *(self_powers(s) for _, s in self._margins),
-            ],
-        )
+        uniform = self.model._uniform(self._grid, self._total)
+        below = [uniform, *(self_powers(separator) for _, separator in self._margins)]
+        return Product.of_all(map(self_powers, self._cliques), over=below)
 
     @cached_property
     def _ratio(self) -> Product:

@@ -16,6 +16,8 @@ from heapq import heappop, heappush
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
 from fiberprod.text import brief, count, listing, require
 
@@ -36,7 +38,7 @@ class Step(NamedTuple):
 
 def read_names(given: Any, role: str) -> Names:
     """Distinct names in the order given, or sorted if they come in no order."""
-    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+    if isinstance(given, str | bytes) or not np.iterable(given):
         raise InputTypeError(f"{role} must be a list of variable names, not {brief(given)}.")
     names = list(given)
     for name in names:
@@ -47,7 +49,7 @@ def read_names(given: Any, role: str) -> Names:
 
 
 def read_sets(given: Any, role: str) -> list[Names]:
-    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+    if isinstance(given, str | bytes) or not np.iterable(given):
         raise InputTypeError(f"Give a list of lists of variable names, not {brief(given)}.")
     sets = [read_names(names, role) for names in given]
     return sorted(sets) if isinstance(given, set | frozenset) else sets

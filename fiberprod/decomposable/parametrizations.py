@@ -178,7 +178,7 @@ def read_tables(steps: Sequence[Step], given: Any) -> tuple[Grid, list[Table]]:
 
 
 def one_each(steps: Sequence[Step], given: Any, kind: type) -> Iterable[tuple[Step, Any]]:
-    if isinstance(given, Vector | Mapping | set | frozenset) or not isinstance(given, Iterable):
+    if isinstance(given, Vector | Mapping | set | frozenset) or not np.iterable(given):
         raise InputTypeError(f"Give a list of one {kind.__name__} for each clique.")
     if len(listed := list(given)) != len(steps):
         raise CarrierError(

@@ -109,6 +109,12 @@ class DirichletPrior:
 
         The density is ∏ q^(a − 1) / B in p^cond, and ∏ q^a / B in each θ, where B is the product of
         the rows' beta functions.
+
+        >>> from fiberprod.decomposable import DecomposableModel
+        >>> grid = fp.Grid({"x": "HT"})
+        >>> prior = DecomposableModel([["x"]]).reference_prior(grid)
+        >>> prior.log_density(fp.Dist.uniform(grid), "conditionals")  # log(2 / π)
+        -0.45158270528945...
         """
         check_kind(kind, "conditionals")
         require(dist, Dist, "The distribution")

@@ -9,21 +9,27 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from functools import reduce
+from itertools import accumulate, repeat
+from operator import mul
 from typing import Any, TypeAlias
 
 import attrs
 import gmpy2
+import numpy as np
 from gmpy2 import mpq, mpz
 from toolz import groupby, partition_all
 
 from fiberprod.errors import InputValueError, TooLargeError
-from fiberprod.scalars.arrays import ONE
+from fiberprod.scalars.arrays import ONE, Packed, Scalars, array
 from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.integers import WORD, Array, Integers
 from fiberprod.text import count
 
 MAX_BITS = 2**27  # In one exact product: 40 million digits. GMP aborts when memory runs out.
 MAX_PRECISION = 2**12  # Bits before the point, in a term of a logarithm.
+
+_BATCH = 2**12
 
 Exponents: TypeAlias = dict[Scalar, Scalar]
 
@@ -69,11 +75,7 @@ class Product:
         size = sum(abs(e) * bits(v) for v, e in self.powers.items() if v != 1) + sum(
             abs(e) * length * bits(start + length) for start, length, e in runs
         )
-        if size > MAX_BITS:
-            raise TooLargeError(
-                f"The exact value needs up to {count(int(size))} bits, past the limit of "
-                f"{count(MAX_BITS)}; {remedy}."
-            )
+        _check_bits(int(size), remedy)
         factors = [(v, int(e)) for v, e in self.powers.items() if v != 1]
         if not all(isinstance(v, mpq) for v, _ in factors):
             return multiply([v**e for v, e in factors])
@@ -115,6 +117,30 @@ class Product:
                     yield start, end - start, -exponent
 
 
+def sum_of_products(weights: Scalars, factors: Sequence[tuple[Scalars, Array]]) -> mpq:
+    """Σ_r weights[r] · ∏ values[places[r]], over pairs (values, places) of rationals.
+
+    Adding fractions one by one would take a long greatest common divisor for each. But a batch of
+    terms draws on few values, so these give it a common denominator at once.
+    """
+    sides = [_fraction(values) for values, _ in factors]
+    tops, bottoms = _fraction(weights)
+    distinct = {x for _, bottom in sides for x in bottom.values.tolist()}
+    _check_bits(sum(x.bit_length() for x in distinct), "use `deviance`")
+    sums = []
+    for start in range(0, len(weights), _BATCH):
+        batch = np.arange(start, min(start + _BATCH, len(weights)))
+        above, below = [tops.take(batch)], [bottoms.take(batch)]
+        for (top, bottom), (_, places) in zip(sides, factors, strict=True):
+            above.append(top.take(places[batch]))
+            below.append(bottom.take(places[batch]))
+        common = multiply([gmpy2.lcm(*set(part.values.tolist())) for part in below])
+        numerators, denominators = (_multiplied(side).values.tolist() for side in (above, below))
+        shares = map(gmpy2.divexact, repeat(common), denominators)
+        sums.append(mpq(sum(map(mul, shares, numerators)), common))
+    return mpq(array(sums).total())
+
+
 def bits(value: Scalar) -> int:
     """The length of a rational. Other fields keep their own limits, and count as one bit."""
     if isinstance(value, mpq):
@@ -127,6 +153,29 @@ def multiply(factors: Sequence[Scalar]) -> Scalar:
     while len(factors) > 1:
         factors = [math.prod(pair) for pair in partition_all(2, factors)]
     return factors[0] if factors else ONE
+
+
+def _check_bits(size: int, remedy: str) -> None:
+    if size > MAX_BITS:
+        raise TooLargeError(
+            f"The exact value needs up to {count(size)} bits, past the limit of "
+            f"{count(MAX_BITS)}; {remedy}."
+        )
+
+
+def _fraction(values: Scalars) -> tuple[Integers, Integers]:
+    """Numerators and denominators, in lowest terms."""
+    packed = values if isinstance(values, Packed) else array(list(values))
+    assert isinstance(packed, Packed)
+    return Integers.cancel(*packed.fraction())
+
+
+def _multiplied(parts: list[Integers]) -> Integers:
+    """The product, with as much of it as possible in machine words."""
+    words = parts[:1]
+    for part in parts[1:]:
+        words.append(words.pop() * part if words[-1].bound * part.bound < WORD else part)
+    return reduce(Integers.__mul__, words)
 
 
 def _rising(start: mpq, length: int) -> mpq:

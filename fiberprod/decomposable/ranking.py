@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import combinations, pairwise
-from typing import Any, SupportsIndex, TypeAlias, overload
+from typing import Any, TypeAlias, overload
 
 import attrs
 import numpy as np
@@ -92,7 +92,7 @@ class Ranking(Sequence[Entry]):
 
     def __getitem__(self, rank: int | slice) -> Entry | list[Entry]:
         if isinstance(rank, slice):
-            return [self[n] for n in range(len(self))[rank]]
+            return [self[n] for n in self._ranks(rank)]
         return self.model(rank), multiply(list(map(self._factor, *self._graph(rank))))
 
     def model(self, rank: int) -> DecomposableModel:
@@ -136,11 +136,17 @@ class Ranking(Sequence[Entry]):
         return tuple(name for n, name in enumerate(self.counts._grid.variables) if mask >> n & 1)
 
     def _graph(self, rank: int) -> list[list[int]]:
-        if isinstance(rank, bool) or not isinstance(rank, SupportsIndex):
-            raise InputTypeError(f"A rank must be an int, not {brief(rank)}.")
-        if not -len(self) <= rank < len(self):
-            raise RankError(f"There is no rank {brief(rank)} among {count(len(self))} models.")
-        return list(self._graphs[rank].tolist())
+        if isinstance(rank, bool | slice):
+            raise InputTypeError(f"Give a rank as an int, not {brief(rank)}.")
+        return list(self._graphs[self._ranks(rank)].tolist())
+
+    def _ranks(self, chosen: Any) -> Any:
+        try:
+            return range(len(self))[chosen]
+        except (TypeError, ValueError):
+            raise InputTypeError(f"Give a rank as an int, not {brief(chosen)}.") from None
+        except IndexError:
+            raise RankError(f"There is no rank {brief(chosen)} among {len(self):,}.") from None
 
     def _ranked(self, width: int) -> Array:
         from tqdm import tqdm

@@ -5,7 +5,6 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from fiberprod.combinations.bounds import require_rational
 from fiberprod.combinations.glue import glue
 from fiberprod.engine.contraction import occupied
 from fiberprod.engine.rows import Rows, match, stack
@@ -19,6 +18,7 @@ from fiberprod.errors import (
     ZeroMassError,
 )
 from fiberprod.fusion.result import Dropped, Fusion, percent
+from fiberprod.probability.counts import nonnegative, require_observations, require_rational
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import concatenate, integers
@@ -64,11 +64,8 @@ def fuse(
     require(drop, bool, "`drop`")
     sources = [a, b, margin] if isinstance(margin, Vector) else [a, b]
     for role, source in zip(_SOURCES, sources, strict=False):
-        require(source, Vector, f"The {role}")
-        require_rational(source, f"The {role}")
-        source._nonnegative_tree()
-        if not source.total:
-            raise ZeroMassError(f"There are no counts in the {role}; give some.")
+        require_rational(nonnegative(source, f"The {role}"), f"The {role}")
+        require_observations(source, f"The {role}")
     shared = [name for name in a._grid.variables if name in b._grid._places]
     if isinstance(margin, Vector) and set(margin._grid.variables) != set(shared):
         raise CarrierError(

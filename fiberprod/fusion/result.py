@@ -8,17 +8,21 @@ import attrs
 import gmpy2
 from gmpy2 import mpq
 
-from fiberprod.combinations.bounds import Bounds, event_bounds, rectangle_bounds, require_rational
+from fiberprod.combinations.bounds import Bounds, event_bounds, rectangle_bounds
 from fiberprod.combinations.glue import glue
 from fiberprod.engine.contraction import occupied
 from fiberprod.engine.rows import Rows
 from fiberprod.engine.tree import Tree
 from fiberprod.fusion.summary import Summary
+from fiberprod.probability.counts import require_rational
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.events import Event
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import Scalars
 from fiberprod.text import brief, require
+
+_SUMMARISED = 100_000  # Nonzero cells of the estimate.
+_ASK = "Name a few variables in `summary` to see their estimates and bounds."
 
 
 class Dropped(NamedTuple):
@@ -116,10 +120,16 @@ class Fusion:
         return f"<{self._caption}>"
 
     def __str__(self) -> str:
-        return f"{self._caption}\n{self.summary()}"
+        return f"{self._caption}\n{self.summary() if self._is_small else _ASK}"
 
     def _repr_html_(self) -> str:
-        return f"<p>{escape(self._caption)}</p>{self.summary()._repr_html_()}"
+        below = self.summary()._repr_html_() if self._is_small else f"<p>{_ASK}</p>"
+        return f"<p>{escape(self._caption)}</p>{below}"
+
+    @property
+    def _is_small(self) -> bool:
+        """Whether the default summary is quick enough to be shown unasked."""
+        return bool(self.joint._tree.support().total() <= _SUMMARISED)
 
     @property
     def _unshared(self) -> tuple[str, ...]:

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from fiberprod.engine.contraction import occupied
 from fiberprod.engine.tree import Tree
-from fiberprod.errors import CarrierError, InputValueError, UnknownLabelError, ZeroMassError
+from fiberprod.errors import CarrierError, UnknownLabelError, ZeroMassError
+from fiberprod.probability.counts import nonnegative, require_observations
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.formula import conditionals
 from fiberprod.probability.vector import Vector
@@ -52,7 +52,8 @@ class TreeFit:
 
         require(tree, StagedTree, "The tree of a fit")
         outcome = tree._outcome
-        counts = _matched(checked(counts), tree)
+        counts = _matched(nonnegative(counts), tree)
+        require_observations(counts)
         weights = counts._tree.cells(outcome._images)
         if weights.total() != counts.total:
             reached = set(outcome._values())
@@ -176,21 +177,6 @@ class TreeFit:
             f"The context {brief(self.tree._events.context(vertex))} {reason} in "
             "a stage without counts; merge that stage with one that has some, or add counts."
         )
-
-
-def checked(counts: Vector) -> Vector:
-    """Counts of which none is negative, and some are positive."""
-    require(counts, Vector, "The counts")
-    if not counts._is_nonnegative:
-        rows, weights = occupied(counts._tree)
-        for n in np.flatnonzero(weights.negative())[:1]:
-            (label,) = counts.carrier._labels(rows.take(n[None]))
-            raise InputValueError(
-                f"The count of {brief(label)} is {number(weights[n])}; make it at least 0."
-            )
-    if not counts.total:
-        raise ZeroMassError("All counts are zero; give at least one observation.")
-    return counts
 
 
 def _matched(counts: Vector, tree: StagedTree) -> Vector:

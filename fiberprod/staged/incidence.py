@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, count
 
 import attrs
 import numpy as np
@@ -25,28 +25,28 @@ class Incidence:
     edges: Array  # The label of the edge into each vertex; the root's means nothing.
     depths: Array
     leaves: Array
-    steps: tuple[Array, Array]  # The path and the label of every step.
 
     @staticmethod
-    def of(shape: Shape, paths: FinSet, florets: Sequence[Sequence[str]]) -> Incidence:
+    def of(shape: Shape, florets: Sequence[Sequence[str]]) -> Incidence:
         labels = FinSet(list(chain.from_iterable(florets)))
-        depths, leaves = np.array(shape.depths), np.array(shape.leaves)
+        places = dict(zip(labels, count()))
         return Incidence(
             labels,
-            np.repeat(np.arange(len(florets)), np.fromiter(map(len, florets), np.intp)),
-            np.array(shape.parents),
-            np.append(0, labels._encode_all(shape.edges[1:]).keys),
-            depths,
-            leaves,
-            (
-                np.repeat(np.arange(paths.size), depths[leaves]),
-                labels._encode_all(list(chain.from_iterable(paths))).keys,
-            ),
+            np.repeat(np.arange(len(florets)), _array(list(map(len, florets)))),
+            _array(shape.parents),
+            _array([0, *map(places.__getitem__, shape.edges[1:])]),
+            _array(shape.depths),
+            _array(shape.leaves),
         )
 
     def passes(self, counts: Scalars) -> Scalars:
         """For each label, the counts of the paths, once for each time that they pass it."""
-        paths, labels = self.steps
+        paths, vertices, steps = np.arange(len(self.leaves)), self.leaves, []
+        while len(paths):  # All paths climb to the root together.
+            paths, vertices = paths[vertices > 0], vertices[vertices > 0]
+            steps.append((paths, self.edges[vertices]))
+            vertices = self.parents[vertices]
+        paths, labels = map(np.concatenate, zip(*steps, strict=True))
         return counts.take(paths).sum_by(labels, self.labels.size)
 
     def products(self, values: Scalars, vertices: Array) -> Scalars:
@@ -65,3 +65,7 @@ class Incidence:
             if len(wanted := vertices[chosen[ends[depth] : ends[depth + 1]]]):
                 parts.append(layer.take(place[wanted]))
         return concatenate(parts).take(np.argsort(chosen)) if len(parts) > 1 else parts[0]
+
+
+def _array(numbers: list[int]) -> Array:
+    return np.fromiter(numbers, np.intp, len(numbers))

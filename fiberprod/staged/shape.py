@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 import attrs
+import numpy as np
 
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
 from fiberprod.sets.labels import Label
@@ -40,7 +41,7 @@ def as_path(given: object, role: str) -> Path:
 
 
 def collection(given: object, role: str) -> Iterable[Label]:
-    if not isinstance(given, Iterable) or isinstance(given, str | bytes):
+    if not np.iterable(given) or isinstance(given, str | bytes):
         raise InputTypeError(f"{role} must be a collection, such as a list, not {brief(given)}.")
     return given
 

@@ -14,9 +14,11 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 import attrs
+import numpy as np
 
 from fiberprod.engine.contraction import occupied
 from fiberprod.errors import InputTypeError, InputValueError
+from fiberprod.probability.counts import nonnegative, require_observations
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import ONE
 from fiberprod.scalars.gate import natural
@@ -24,7 +26,7 @@ from fiberprod.sets.finset import SHOWN, FinSet
 from fiberprod.sets.grid import Grid
 from fiberprod.sets.maps import Map, Surjection
 from fiberprod.staged.events import Events
-from fiberprod.staged.fit import TreeFit, checked
+from fiberprod.staged.fit import TreeFit
 from fiberprod.staged.incidence import Incidence
 from fiberprod.staged.picture import Picture
 from fiberprod.staged.shape import Path, Shape, as_path, check_size, collection
@@ -97,7 +99,8 @@ class StagedTree:
         >>> [len(path) for path in StagedTree.from_counts(counts).paths]
         [1, 2, 2]
         """
-        rows, _ = occupied(checked(counts)._tree)
+        rows, _ = occupied(nonnegative(counts)._tree)
+        require_observations(counts)
         check_size(len(rows), len(rows) * len(counts._grid.variables))
         cells = list(counts.carrier._labels(rows))
         return _on_cells(counts._grid, cells, stages, prefix)
@@ -121,13 +124,12 @@ class StagedTree:
     def model(self) -> Model:
         """The parametric model on the paths, whose parameters are the labels."""
         from fiberprod.models.combining import Formulas
-        from fiberprod.models.model import Model
+        from fiberprod.models.model import built
         from fiberprod.models.space import Space, simplex
 
         # The products add up to 1 by induction on the tree, so nothing is left to decide.
         entries = Vector(list(map(monomial, self.paths)), on=self.paths)
-        formulas = Formulas(entries, {}, Space(map(simplex, self.florets)))
-        return Model._of(formulas, formulas)
+        return built(Formulas(entries, {}, Space(map(simplex, self.florets))), ())
 
     def cut(self, at: int | Iterable[Path]) -> Surjection:
         """The category mapping from paths onto their prefixes, up to a depth or to some vertices.
@@ -139,7 +141,7 @@ class StagedTree:
         (Surjection({('a', 'x'): ('a',), ('a', 'y'): ('a',), ('b',): ('b',)}), True)
         """
         lengths: Sequence[int | None]
-        if not isinstance(at, Iterable):
+        if not np.iterable(at):
             lengths = [natural(at, "The depth of a cut")] * self.paths.size
         else:
             lengths = self._depths_of(set(map(self._events.vertex, collection(at, "A cut"))))
@@ -218,7 +220,7 @@ class StagedTree:
 
     @cached_property
     def _incidence(self) -> Incidence:
-        return Incidence.of(self._shape, self.paths, self.florets)
+        return Incidence.of(self._shape, self.florets)
 
     @cached_property
     def _outcome(self) -> Map:

@@ -69,6 +69,12 @@ def deviance():
     return {"fiberprod": lambda: model.fit(frame).p_value}
 
 
+@benchmark("the same fit, with Pearson's statistic as an exact fraction")
+def pearson():
+    frame, model = survey(5_000_000), chain(18)
+    return {"fiberprod": lambda: model.fit(frame).pearson}
+
+
 def random_tables(model, levels):
     rng, tables = np.random.default_rng(2), []
     for clique, residual in zip(model.cliques, model.residuals, strict=True):

@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from functools import partial
 
+import attrs
 import numpy as np
 from gmpy2 import mpq
 
@@ -64,13 +65,22 @@ def build(names):
 
 
 def model(names):
-    paths = StagedTree.from_stages(decimal_grid(names)).paths
-    return {"fiberprod": lambda: StagedTree(paths).model}
+    """Each run has new labels: the parameters of a small tree would stay cached between runs."""
+    grid = decimal_grid(names)
+    return {"fiberprod": lambda: StagedTree.from_stages(grid).model}
 
 
 def combination(names):
     T, U = (StagedTree.from_stages(decimal_grid(x), prefix="θ") for x in (names[:-1], "az"))
     return {"fiberprod": lambda: combine(T.cut(1), U.cut(1))(T, U)}
+
+
+def unused(tree):
+    """The tree as it was just after it was built, without the arrays that a fit leaves behind."""
+    made, cells = object.__new__(StagedTree), tree.cells
+    cells = fp.Map._of(cells.dom, cells.cod, cells._rule)
+    made.__attrs_init__(tree.paths, cells, attrs.evolve(tree._shape), tree._stages, tree._events)
+    return made
 
 
 def fit(names):
@@ -88,16 +98,16 @@ def fit(names):
         return [math.prod(map(shares.get, path)) for path in tree.paths]
 
     def ours():
-        return tree.fit(fp.Vector(counts, on=grid)).dist
+        return unused(tree).fit(fp.Vector(counts, on=grid)).dist
 
     return {"fiberprod": (ours, lambda dist: [x for _, x in dist.items()]), "dict": theirs}
 
 
 for prepare, title, seconds in [
     (build, "build a staged tree", 0.02),
-    (model, "the model of a saturated tree", 0.2),
+    (model, "build a saturated tree and its model", 0.2),
     (combination, "combine two trees into one", 0.02),
-    (fit, "fit a staged tree", 0.02),
+    (fit, "first fit of a staged tree", 0.02),
 ]:
     for names, scale in ("abc", 1), ("abcd", 10):
         sized = partial(prepare, names)

@@ -7,6 +7,7 @@ model below. Laws about counts take a table with one observation added, and have
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import permutations, product
 from typing import Any
 
@@ -15,6 +16,7 @@ from gmpy2 import mpq
 from fiberprod.combinations.glue import glue
 from fiberprod.decomposable import DecomposableModel, odds
 from fiberprod.decomposable.parametrizations import Kind
+from fiberprod.errors import ZeroMassError
 from fiberprod.laws.scope import Scope
 from fiberprod.laws.sides import Sides, at_most
 from fiberprod.laws.source import Source
@@ -161,6 +163,27 @@ def likelihoods_agree(some: Source) -> Iterator[Sides]:
 
 
 @_about_parameters
+def jacobian_has_closed_forms(some: Source) -> Iterator[Sides]:
+    """z_l(s) q_l(0 | s) = 1, and K, the product of all conditionals, is a monomial in exp θ and z.
+
+    An odds ratio counts once for each cell that it enters, and z_l(s) once for each of its row.
+    """
+    model, _, dist = _point(some, "cond")
+    kernels = model.conditionals(dist)
+    everything = math.prod(x for q in kernels for s in q.dom for _, x in q(s).items())
+    for kind, swept in zip(_KINDS[1:], (model.residuals, model.cliques), strict=True):
+        tables, closed = model.odds_ratios(dist, kind), mpq(1)
+        for n, cell in _free_cells(model):
+            levels = dict(zip(model.cliques[n], cell, strict=True))
+            closed *= tables[n][cell] ** 2 ** sum(not levels[name] for name in swept[n])
+        for q, z in zip(kernels, model.normalizers(tables, kind), strict=True):
+            for s, total in z.items():
+                yield total * q(s)[next(iter(q.cod))], 1
+                closed /= total**q.cod.size
+        yield closed, everything
+
+
+@_about_parameters
 def triangularity(some: Source) -> Iterator[Sides]:
     """Doubling θ^cliq's last entry doubles that of θ^mod, and else moves only its separator's."""
     model, values = _parameters(some)
@@ -238,3 +261,15 @@ def cuts_commute_with_fitting(some: Source) -> Iterator[Sides]:
     inner = DecomposableModel(c for c in sequence.cliques if set(c) <= set(cut))
     yield inner.fit(counts.marginal(*cut)).dist, estimate.marginal(*cut)
     yield sequence.fit(counts).dist, estimate
+
+
+@_about_counts
+def empty_cells_stop_only_odds_ratios(some: Source) -> Iterator[Sides]:
+    """The estimate has odds ratios just if no clique cell is empty; Λ and evidence always exist."""
+    model, counts = _model(some.element(_SHAPES)), _counts(*_sample(some))
+    fit, is_finite = model.fit(counts), False
+    with suppress(ZeroMassError):
+        is_finite = bool(model.odds_ratios(fit.dist, "mod"))
+    yield is_finite, all(n for c in model.cliques for _, n in counts.marginal(*c).items())
+    yield at_most(1, fit.likelihood_ratio)
+    yield at_most(model.reference_prior(_GRID).evidence(counts), 1)
