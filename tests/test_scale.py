@@ -9,6 +9,7 @@ import pytest
 from gmpy2 import mpq
 
 import fiberprod as fp
+from fiberprod.engine.tree import Tree
 from fiberprod.sets import pullback
 
 BIT = [0, 1]
@@ -71,6 +72,27 @@ def test_a_star():
         joint.marginal(*leaves)
     with pytest.raises(fp.TooLargeError):
         fp.glue(joint, fp.Dist.uniform(fp.Grid(dict.fromkeys(leaves, BIT))))
+
+
+def test_a_star_that_keeps_each_new_margin():
+    tables = [
+        fp.Vector([n, 1, 2, 5], on=fp.Grid({"hub": BIT, f"x{n}": BIT})).normalize()
+        for n in range(60)
+    ]
+    joint = fp.glue(*tables, margin="second")
+    assert joint.marginal("hub", "x59") == tables[-1]
+    assert joint.given({"hub": 0}).prob({"x7": 0, "x40": 1}) == mpq(7, 8 * 41)
+
+
+def test_no_message_is_computed_twice_or_when_it_is_known(monkeypatch):
+    joint, sent, send = chain(20), [], Tree._message
+    monkeypatch.setattr(Tree, "_message", lambda *args: sent.append(args[1:3]) or send(*args))
+    for value in joint, pickle.loads(pickle.dumps(joint)):
+        assert value.marginals()["x9"][0,] == mpq(1, 2)
+    assert not sent
+    given = joint.given({"x0": 0})
+    assert [given.prob({f"x{n}": 0}) for n in (10, 5, 10)] == [agreement(n) for n in (10, 5, 10)]
+    assert sent == [(n, n + 1) for n in range(9)]
 
 
 def test_messages_too_bulky_to_keep_are_found_again():

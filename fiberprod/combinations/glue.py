@@ -23,6 +23,8 @@ from fiberprod.text import brief
 
 T = TypeVar("T", bound=Vector | Family)
 
+_CROWDED = 32  # Links at one table.
+
 
 def glue(f: T, g: T, *more: T, margin: Keep | Vector | Family | None = None) -> T:
     """Combines tables or models on grids along their shared variables, by name and label.
@@ -85,7 +87,11 @@ def _glue_vectors(tables: Sequence[Vector], margin: Keep | Vector | None) -> Vec
 
         own = dict(zip(names, second.tree.axes, strict=True))
         same = {own[name]: tree.axes[axis_of[name]] for name in shared}
+        newest = len(tree.nodes) + there.node
         variables = tree.attach(here, second.tree, there, scale, quiet, same)
+        if not quiet[0] or len(tree.nodes[here.node].ports) > _CROWDED:
+            # Later tables link to this one, so that no step has to go through all earlier ones.
+            tree.homes.update(dict.fromkeys(same.values(), newest))
         for name, variable, axis in zip(names, variables, table._grid._axes, strict=True):
             if name not in levels:
                 levels[name], axis_of[name] = axis, len(tree.axes)
