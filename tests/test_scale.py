@@ -68,9 +68,9 @@ def test_a_star():
     joint = fp.glue(*(sticky("hub", leaf) for leaf in leaves))
     hub = mpq(3**299, 3**299 + 1)
     assert joint.given(dict.fromkeys(leaves[1:], 0)).marginals()["x0"][0,] == (1 + 2 * hub) / 4
-    with pytest.raises(fp.TooLargeError):
+    with pytest.raises(fp.TooLargeError, match=r"10\^90 cells"):  # So no work was done first.
         joint.marginal(*leaves)
-    with pytest.raises(fp.TooLargeError):
+    with pytest.raises(fp.TooLargeError, match=r"10\^90 cells"):
         fp.glue(joint, fp.Dist.uniform(fp.Grid(dict.fromkeys(leaves, BIT))))
 
 

@@ -219,5 +219,15 @@ def _recoded(tree: Tree, rule: Rule) -> Tree:
                 renamings[variable][codes] if variable in renamings else codes
                 for variable, codes in zip(node.variables, node.rows.columns, strict=True)
             )
-            tree.nodes[number] = node._replace(rows=Rows(node.rows.sizes, columns, node.rows.shape))
+            tree.nodes[number] = _moved(node, Rows(node.rows.sizes, columns, node.rows.shape))
     return tree
+
+
+def _moved(node: Node, rows: Rows) -> Node:
+    """The node with its weights on other rows. A box stays one, for its quick look-ups."""
+    if not node.rows.is_box:
+        return node._replace(rows=rows)
+    origin = np.empty(len(rows), np.intp)
+    origin[rows.keys] = np.arange(len(rows))
+    ports = {other: port._replace(keys=port.keys[origin]) for other, port in node.ports.items()}
+    return node._replace(weights=node.weights.take(origin), ports=ports)

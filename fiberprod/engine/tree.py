@@ -317,7 +317,8 @@ def look_up(rows: Rows, weights: Scalars, wanted: Rows) -> Scalars:
     if not len(rows):
         return integers(np.zeros(1, np.int64))
     found = rows.find(wanted)
-    return weights.take(found) if rows.is_box else weights.take(found) * integers(found >= 0)
+    is_complete = rows.is_box or found.min(initial=0) >= 0
+    return weights.take(found) if is_complete else weights.take(found) * integers(found >= 0)
 
 
 def side_by_side(

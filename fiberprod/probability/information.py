@@ -21,7 +21,7 @@ from fiberprod.text import brief
 
 
 def entropy(f: Tree, base: Any) -> float:
-    return log_sum(_negated(_mean_log(f, f)), _base(base))
+    return abs(log_sum(_mean_log(f, f), _base(base)))
 
 
 def divergence(f: Tree, g: Tree, base: Any) -> float:

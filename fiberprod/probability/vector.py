@@ -247,7 +247,7 @@ class Vector:
             )
             raise InputValueError(
                 f"The mass of {brief(label)} is {number(value)}, but masses must be at least 0"
-                f"{remedy or '; use a Vector for signed entries'}."
+                f"{remedy or '; correct it'}."
             )
         return Tree.table(rows, weights)
 

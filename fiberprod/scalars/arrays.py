@@ -169,7 +169,7 @@ class Packed(Scalars):
 
     def __iter__(self) -> Iterator[Scalar]:
         if self.reduced is not None:
-            return iter(self.reduced)
+            return iter(self.reduced.flat)
         above, below = self.unit.numerator, self.unit.denominator
         tops = self.top.times(above).values.ravel().tolist()
         if self.bottom is None:
@@ -225,10 +225,17 @@ class Packed(Scalars):
             bottom
             and Integers(move(np.broadcast_to(bottom.values, top.values.shape)), bottom.bound),
             self.unit,
+            None if self.reduced is None else move(self.reduced),
         )
 
     def take(self, index: Array) -> Scalars:
-        return Packed(self.top.take(index), self.bottom and self.bottom.take(index), self.unit)
+        # Reducing again is cheap, unless the numbers are long.
+        reduced = (
+            None if self.reduced is None or self.top.bound < WORD else self.reduced.take(index)
+        )
+        return Packed(
+            self.top.take(index), self.bottom and self.bottom.take(index), self.unit, reduced
+        )
 
     def sum_by(self, keys: Array, size: int) -> Scalars:
         if self.bottom is None:
