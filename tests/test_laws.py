@@ -295,6 +295,7 @@ def test_the_first_difference_is_named(left, right, failure):
     assert laws.replay(claims).witness.failure == f"in claim 2, {failure}"
 
 
+ONE = Scope(cases=1)
 POINT = fp.Map.identity(fp.FinSet([0]))
 
 
@@ -314,6 +315,13 @@ POINT = fp.Map.identity(fp.FinSet([0]))
         (lambda: laws.law(3), "not the statement"),
         (lambda: laws.replay(laws.unit, POINT), "more than 1 inputs"),
         (lambda: laws.replay(laws.unit, POINT, fp.Dist({0: 1}), 3), "asks for 2 inputs"),
+        (lambda: laws.replay(laws.unit, POINT, {0: 1}), "a Vector as input 2"),
+        (lambda: laws.check(laws.law(lambda some: (some.dist("ab"), 0))), "some.dist"),
+        (lambda: laws.check(laws.law(lambda some: (some.operands(1, 2), 0))), "some.operands"),
+        (lambda: laws.check(laws.law(lambda some: (some.element({"a", "b"}), 0))), "no fixed"),
+        (lambda: laws.check(laws.law(lambda some: laws.at_most({1}, {1, 2}))), "cannot order"),
+        (lambda: laws.law(provable="no")(lambda some: (0, 0)), "provable"),
+        (lambda: strategies.drawn(None), "function of"),
         (lambda: Scope(cases=0), "at least 1"),
         (lambda: Scope(fiber=2.0), "int"),
         (lambda: Scope(fiber=13), "at most 12"),
@@ -373,3 +381,44 @@ def test_strategies_keep_a_given_set(k, f, action):
 def test_compatible_actions_are_compatible(case):
     p, q, a, b = case
     assert a.is_compatible(b, fp.Pullback(p, q))
+
+
+@pytest.mark.parametrize("by", METHODS)
+def test_counts_are_not_proportions(by):
+    @laws.law
+    def counts_add_up_to_one(some):
+        return some.counts(POINT.dom).total, 1
+
+    assert laws.check(counts_add_up_to_one, by=by).refuted
+
+
+@pytest.mark.parametrize("by", METHODS)
+def test_an_empty_set_has_no_distribution_and_refutes_nothing(by):
+    @laws.law
+    def on_an_event(some):
+        on = some.event(some.finset())
+        return some.dist(on).total, some.counts(on).normalize().total
+
+    verdict = laws.check(on_an_event, by=by, scope=Scope(cases=20))
+    assert verdict.passed
+    assert verdict.scope.skipped
+
+
+def test_an_input_past_the_limit_leaves_a_law_open():
+    def verdict(rows):
+        dom, cod = fp.FinSet(range(rows)), fp.FinSet(range(50))
+        return laws.check(laws.law(lambda some: (some.kernel(dom, cod).dom, dom)), scope=ONE)
+
+    assert verdict(40).passed
+    assert "2,000 cells" in verdict(41).reason
+
+
+def test_sampling_leaves_nothing_behind(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from hypothesis.configuration import storage_directory\n"
+        "from fiberprod import laws\n"
+        "assert laws.check(laws.unit, scope=laws.Scope(cases=40))\n"
+        "assert storage_directory().home_directory.name == '.hypothesis'\n"
+    )
+    subprocess.run([sys.executable, "mine.py"], cwd=tmp_path, check=True)
+    assert os.listdir(tmp_path) == ["mine.py"]

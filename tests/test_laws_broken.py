@@ -128,6 +128,7 @@ BROKEN = {
         laws.conditional_independence,
         ALL,
     ),
+    "wrong divergence": (checkerboard(lambda *_: True), couplings.divergences_add, NUMERIC),
     "less entropy": (checkerboard(lambda *_: True), couplings.maximum_entropy, NUMERIC),
     "by position": (by_position, laws.margins, ALL),
     "wrong carrier": (on_the_product, laws.commutativity, ALL),

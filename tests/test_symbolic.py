@@ -17,6 +17,7 @@ from gmpy2 import mpq
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+import fiberprod as fp
 from fiberprod import errors
 from fiberprod.scalars.symbolic import (
     Algebraic,
@@ -256,3 +257,53 @@ def test_factors_with_long_coefficients():
     x, y = parameters("x y")
     f, g = 2**70 * x + y + 1, 2**71 * x + y + 1
     assert RationalFunction.sum([2**141 * x**2, 3 * 2**70 * x * (y + 1), (y + 1) ** 2]) == f * g
+
+
+def test_every_exponent_that_arises_can_be_saved():
+    (t,) = parameters("t")
+    top = t**100_000
+    assert RationalFunction.from_data((top + 1).to_data()) == top + 1
+    for too_high in (lambda: top * t, lambda: t * (top + 1) + 1, lambda: 1 / top / t):
+        with pytest.raises(fp.TooLargeError, match="exponent"):
+            too_high()
+
+
+def test_a_small_number_with_huge_coefficients_has_a_float():
+    root = Algebraic.roots([-2, 0, 1])[1]
+    assert float(1 + (root - 1) ** 1000) == 1.0
+    for huge in (root**5001, RationalFunction.of(10**400)):
+        with pytest.raises(fp.TooLargeError, match="float"):
+            float(huge)
+
+
+def test_a_long_sum_in_few_parameters():
+    s, t = parameters("s t")
+    even = RationalFunction.sum(
+        [math.comb(60, i) * s**i * (1 - t) ** (60 - i) for i in range(0, 61, 2)]
+    )
+    assert 2 * even == (1 - t + s) ** 60 + (1 - t - s) ** 60
+
+
+def test_nothing_public_is_mutable():
+    (t,) = parameters("t")
+    for value in (t / (1 + t), t >= 0, (t >= 0) | (t < 1), fp.Space(t >= 0), Algebraic.of(1)):
+        for name in dir(value):
+            if not name.startswith("_"):
+                hash(getattr(value, name))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        RationalFunction.sum,
+        Algebraic.sum,
+        fp.Constraint.all,
+        fp.equal(0, 1).substitute,
+        fp.equal(0, 1).rename,
+        lambda _: Algebraic.roots({-2, 0, 1}),
+        lambda _: Algebraic.roots("21"),
+    ],
+)
+def test_a_collection_of_the_wrong_kind_is_refused(call):
+    with pytest.raises(fp.FiberprodError, match=r"list|Mapping"):
+        call(None)

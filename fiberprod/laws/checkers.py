@@ -1,10 +1,13 @@
 """Three ways to run one law: on random inputs, on all small ones, and on indeterminates."""
 
 import math
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from random import Random
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import attrs
@@ -16,11 +19,12 @@ from fiberprod.laws.statement import METHODS, Law, Operation
 from fiberprod.laws.trial import Open, Outcome, Trial
 from fiberprod.laws.verdict import Verdict, Witness
 from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.gate import natural
 from fiberprod.scalars.symbolic import parameters
-from fiberprod.text import require
 
 MAX_OVERRUN = 12  # A size is given up when the run gets this many times as long as was asked.
 _CASES_FOR_SHRINKING = 150
+_STORAGE_LOCK = threading.RLock()
 
 
 def check(
@@ -43,7 +47,7 @@ def check(
     sets and fibers of up to 3; generic masses with every pattern of zeros
     """
     one_of(by, METHODS, "by")
-    require(seed, int, "`seed`")
+    seed = natural(seed, "`seed`")
     trial = Trial.of(law, operation, by, inputs, scope)
     if by == "sampling":
         return _sample(trial, seed)
@@ -99,7 +103,10 @@ def _sample(trial: Trial, seed: int) -> Verdict:
         derandomize=False,
     )
     try:
-        shrunk = find(outcomes(), is_refuted, settings=options, random=Random(seed))
+        with _scratch_storage():
+            shrunk = find(outcomes(), is_refuted, settings=options, random=Random(seed))
+    except errors.Unsatisfiable:
+        return trial.verdict(held, Open("Hypothesis drew no whole case; ask for smaller inputs."))
     except errors.NoSuchExample:
         return trial.verdict(held, stops[0] if stops else None)
     except errors.Flaky:  # The operation is not a function, but it did fail.
@@ -109,6 +116,20 @@ def _sample(trial: Trial, seed: int) -> Verdict:
     # Shrinking can stall on a shape, since taking out a label moves all later choices.
     listed = _enumerate(trial, min(held.bounds.cases, _CASES_FOR_SHRINKING)).witness or shrunk
     return trial.verdict(held, min(shrunk, listed, key=lambda witness: len(witness.assignments)))
+
+
+@contextmanager
+def _scratch_storage() -> Iterator[None]:
+    """Even without a database, Hypothesis writes a cache, by default in the working directory."""
+    from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
+
+    with _STORAGE_LOCK, TemporaryDirectory() as scratch:
+        home = storage_directory(intent_to_write=False).home_directory
+        set_hypothesis_home_dir(scratch)
+        try:
+            yield
+        finally:
+            set_hypothesis_home_dir(home)
 
 
 def _enumerate(trial: Trial, wanted: int) -> Verdict:

@@ -15,6 +15,8 @@ from gmpy2 import mpq
 
 from fiberprod.errors import TooLargeError
 from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.gate import scalar
+from fiberprod.scalars.symbolic.arithmetic import total
 from fiberprod.text import count
 
 MAX_POINTS = 100_000
@@ -47,9 +49,9 @@ class Choices(ABC):
     def number(self) -> Scalar:
         """A number of any sign."""
 
+    @abstractmethod
     def counts(self, n: int) -> Sequence[Scalar]:
-        """n counts, not all zero. Indeterminates stand for them up to scale."""
-        return self.simplex(n, False)
+        """n natural numbers, not all zero."""
 
     def grow(self, labels: int) -> None:  # noqa: B027
         """Notes labels that earlier choices have made necessary."""
@@ -60,8 +62,8 @@ class Choices(ABC):
 
 
 def _normalized(weights: Sequence[Scalar]) -> list[Scalar]:
-    total = sum(weights, mpq(0))
-    return [weight / total for weight in weights]
+    whole = total(list(map(scalar, weights)))
+    return [weight / whole if weight else mpq(0) for weight in weights]
 
 
 def _nonzero(weights: list[int]) -> list[int]:
@@ -134,7 +136,7 @@ class Walk(Choices):
 
 
 class Listed(Walk):
-    """Points with small denominators."""
+    """Points with small denominators, and counts with small totals."""
 
     def __init__(self, trail: Trail, limit: float, denominator: int) -> None:
         super().__init__(trail, limit)
@@ -145,28 +147,32 @@ class Listed(Walk):
         return points[self.pick(len(points))]
 
     def counts(self, n: int) -> Sequence[Scalar]:
-        point = self.simplex(n, False)
-        total = math.lcm(*(mass.denominator for mass in point))
-        return [mass * total for mass in point]
+        listed = _counts(n, self._denominator, 0)
+        return listed[self.pick(len(listed))]
 
     def number(self) -> Scalar:
         return mpq((1, 0, -1)[self.pick(3)])
 
 
 @cache
-def _points(n: int, denominator: int, least: int) -> list[tuple[mpq, ...]]:
-    """The points whose masses are multiples of 1/d, `least` or more each, for some d so large."""
-    if math.comb(n + denominator - n * least, n) > MAX_POINTS:
+def _counts(n: int, most: int, least: int) -> list[tuple[int, ...]]:
+    """All n counts of `least` or more each, with a total from 1 to `most`."""
+    if math.comb(n + most - n * least, n) > MAX_POINTS:
         raise TooLargeError(
             f"A simplex on {n} labels has over {count(MAX_POINTS)} points with denominators up to "
-            f"{denominator}; lower the scope's `denominator`."
+            f"{most}; lower the scope's `denominator`."
         )
-    points = (
-        tuple(mpq(b - a + least, d) for a, b in pairwise((0, *bars, d - n * least)))
-        for d in range(max(n * least, 1), denominator + 1)
+    return [
+        tuple(b - a + least for a, b in pairwise((0, *bars, d - n * least)))
+        for d in range(max(n * least, 1), most + 1)
         for bars in combinations_with_replacement(range(d - n * least + 1), n - 1)
-    )
-    return list(dict.fromkeys(points))
+    ]
+
+
+@cache
+def _points(n: int, most: int, least: int) -> list[tuple[mpq, ...]]:
+    """The distinct proportions of those counts."""
+    return [tuple(_normalized(c)) for c in _counts(n, most, least) if math.gcd(*c) == 1]
 
 
 class Generic(Walk):
@@ -178,13 +184,18 @@ class Generic(Walk):
 
     def simplex(self, n: int, positive: bool) -> Sequence[Scalar]:
         zeros = 0 if positive else self.pick(2**n - 1)
-        support = [at for at in range(n) if not zeros >> at & 1]
-        weights = {at: self._fresh() if len(support) > 1 else 1 for at in support}
-        masses = dict(zip(support, _normalized(list(weights.values())), strict=True))
-        return [masses.get(at, mpq(0)) for at in range(n)]
+        if zeros.bit_count() == n - 1:  # A vertex needs no indeterminate.
+            return [mpq(1 - (zeros >> at & 1)) for at in range(n)]
+        return _normalized(self._weights(n, zeros))
+
+    def counts(self, n: int) -> Sequence[Scalar]:
+        return self._weights(n, self.pick(2**n - 1))
 
     def number(self) -> Scalar:
         return mpq(0) if self.pick(2) else self._fresh() - self._fresh()
+
+    def _weights(self, n: int, zeros: int) -> list[Scalar]:
+        return [mpq(0) if zeros >> at & 1 else self._fresh() for at in range(n)]
 
     def _fresh(self) -> Scalar:
         self._used += 1

@@ -19,13 +19,15 @@ Inputs = Literal["consistent", "any"]
 # What an exhaustive checker tries, for each kind of number that a law may ask for.
 _NUMBERS = {
     "enumeration": {
-        "masses": "every denominator up to {}",
-        "positive": "n positive masses with every denominator up to {} or n + 1",
+        "masses": "every denominator up to {0}",
+        "positive": "n positive masses with every denominator up to {0} or n + 1",
+        "counts": "all counts with a total up to {0}",
         "signed": "the numbers 1, 0 and −1",
     },
     "proof": {
         "masses": "generic masses with every pattern of zeros",
         "positive": "generic positive masses",
+        "counts": "generic counts with every pattern of zeros",
         "signed": "generic numbers and 0",
     },
 }
@@ -70,8 +72,11 @@ class Scope:
     cases: int = attrs.field(default=300, validator=_positive)
 
 
+DEFAULT = Scope()
 # The default of most laws in the catalogue: for a cospan, all of size 3.
 MODEST = Scope(cases=70)
+# The same shapes for slow laws. Their enumeration tries ties, and their proof all other masses.
+HALVES = Scope(denominator=2, cases=70)
 
 
 @attrs.frozen

@@ -5,6 +5,7 @@ along a canonical isomorphism itself.
 """
 
 from collections.abc import Iterator, Mapping
+from numbers import Rational
 from typing import Any
 
 import attrs
@@ -14,6 +15,7 @@ from fiberprod.laws.source import Misuse
 from fiberprod.models.space import Space
 from fiberprod.probability.kernel import Kernel
 from fiberprod.probability.vector import Vector
+from fiberprod.scalars.field import FieldElement
 from fiberprod.scalars.symbolic import RationalFunction, parameters
 from fiberprod.sets.labels import Label
 from fiberprod.sets.maps import Map
@@ -107,6 +109,11 @@ def _parts(side: Any) -> tuple[Any, Mapping[Label, Any]]:
 
 
 def _is_at_most(left: Any, right: Any) -> bool:
+    if not all(isinstance(side, Rational | FieldElement) for side in (left, right)):
+        raise Misuse(
+            f"`at_most` cannot order {brief(left)} and {brief(right)}; give it exact numbers, or "
+            "vectors, dicts or lists of them."
+        )
     gap = right - left
     if not isinstance(gap, RationalFunction):
         return bool(gap >= 0)

@@ -5,26 +5,31 @@ definition serves every checker. Consistent operands are built from a margin and
 in Construction 23; nothing is filtered.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from functools import wraps
+from functools import lru_cache, partial, wraps
 from itertools import combinations, pairwise
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, TypeVar, cast
 
 from gmpy2 import mpq
 
-from fiberprod.errors import InputValueError
+from fiberprod.errors import InputValueError, TooLargeError
 from fiberprod.laws.choices import Choices
 from fiberprod.laws.scope import Inputs, Scope
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.kernel import Kernel
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.symbolic import BranchError
 from fiberprod.sets.finset import FinSet
 from fiberprod.sets.labels import Label
 from fiberprod.sets.maps import Bijection, Map, Surjection
+from fiberprod.text import brief, listing
 
-P = ParamSpec("P")
+MAX_CELLS = 2_000
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 T = TypeVar("T")
 
 
@@ -32,19 +37,34 @@ class Skipped(BaseException):
     """The law says nothing about this case. No `except Exception` in a law may swallow this."""
 
 
-def _recorded(
-    names: str,
-) -> Callable[[Callable[Concatenate["Source", P], T]], Callable[Concatenate["Source", P], T]]:
-    """Marks a method whose result is an input: a witness lists it, and a replay supplies it."""
+class Misuse(InputValueError):
+    """A law is not in the form that checkers need, which says nothing about its truth."""
 
-    def decorate(
-        make: Callable[Concatenate["Source", P], T],
-    ) -> Callable[Concatenate["Source", P], T]:
+
+def _request(names: str = "", kind: type = object) -> Callable[[Method], Method]:
+    """Marks a method that laws call. Bad arguments are then a `Misuse`, and refute nothing.
+
+    With `names`, its result is an input of that `kind`: a witness lists it, a replay supplies it.
+    """
+
+    def decorate(make: Method) -> Method:
         @wraps(make)
-        def method(source: "Source", /, *args: P.args, **options: P.kwargs) -> T:
-            return source._record(names, lambda: make(source, *args, **options))
+        def method(source: "Source", /, *args: Any, **options: Any) -> Any:
+            given = [*args, *options.values()]
+            if math.prod(x.size for x in given if isinstance(x, FinSet)) > MAX_CELLS:
+                raise TooLargeError(f"An input has at most {MAX_CELLS:,} cells; use smaller sets.")
+            value = partial(make, source, *args, **options)
+            try:
+                return source._record(names, kind, value) if names else value()
+            except (Misuse, BranchError):
+                raise
+            except (AttributeError, LookupError, TypeError, ValueError) as error:
+                raise Misuse(
+                    f"`some.{make.__name__}({listing(map(brief, given))})` has no value ({error}); "
+                    "give the arguments that its signature names."
+                ) from error
 
-        return method
+        return cast(Method, method)
 
     return decorate
 
@@ -74,12 +94,12 @@ class Source:
 
     # Sets and maps.
 
-    @_recorded("ABCD")
+    @_request("ABCD", FinSet)
     def finset(self) -> FinSet:
         """A set with at least one label."""
-        return FinSet(self._labels("abcdefgh", self._fiber_size()))
+        return _finset(self._labels("abcdefgh", self._fiber_size()))
 
-    @_recorded("pqrs")
+    @_request("pqrs", Map)
     def surjection(self, onto: FinSet | None = None) -> Surjection:
         """A surjection from a new set, onto the given one or onto new metacategories."""
         onto = self._base() if onto is None else onto
@@ -90,9 +110,10 @@ class Source:
         images = [k for rank in range(self._scope.fiber) for k in onto if rank < sizes[k]]
         order = self._choices.order(len(images), self._used["abcdefgh"])
         labels = self._labels("abcdefgh", len(images))
-        return Surjection(dict(zip(labels, (images[n] for n in order), strict=True)), cod=onto)
+        pairs = tuple(zip(labels, (images[n] for n in order), strict=True))
+        return _surjection(pairs, onto, id(onto))
 
-    @_recorded("pqrs")
+    @_request("pqrs", Map)
     def quotient(self, of: FinSet) -> Surjection:
         """A surjection from the given set onto new metacategories."""
         classes: list[int] = []
@@ -103,21 +124,23 @@ class Source:
         images = dict(zip(of, classes, strict=True))
         return Surjection.from_function(of, lambda x: names[images[x]])
 
-    @_recorded("uvw")
+    @_request("uvw", Map)
     def map(self, dom: FinSet, cod: FinSet) -> Map:
         """Any map between the two sets."""
         return Map.from_function(dom, lambda _: self._among(cod), cod)
 
-    @_recorded("uvw")
+    @_request("uvw", Map)
     def lift(self, u: Map, through: Map) -> Map:
         """A map v with `v >> through == u`, where `through` is onto."""
         return Map.from_function(u.dom, lambda x: self._among(through.fiber(u(x))), through.dom)
 
+    @_request()
     def cospan(self, legs: int = 2) -> tuple[Surjection, ...]:
         """Surjections p, q, ... from new sets onto the same metacategories."""
         base = self._base()
         return tuple(self.surjection(base) for _ in range(legs))
 
+    @_request()
     def zigzag(self, links: int = 2) -> tuple[Surjection, ...]:
         """Surjections I –p→ M ←q– J –r→ N ←s– K ..., two for each link."""
         maps = list(self.cospan())
@@ -126,12 +149,13 @@ class Source:
             maps += r, self.surjection(r.cod)
         return tuple(maps)
 
-    @_recorded("ab")
+    @_request("ab", Map)
     def permutation(self, of: FinSet) -> Bijection:
         """A bijection from a set to itself."""
         rest = list(of)
         return Bijection.from_function(of, lambda _: rest.pop(self._choices.pick(len(rest))), of)
 
+    @_request()
     def symmetry(self, *maps: Map) -> tuple[Bijection, ...]:
         """For maps onto one M, a permutation of each domain; all induce the same one of M.
 
@@ -150,47 +174,50 @@ class Source:
         move = self._among(moves or [{}])
         return tuple(self._swaps(p.dom, move.get(leg, ())) for leg, p in enumerate(maps))
 
-    @_recorded("xyz")
+    @_request("xyz")
     def element(self, of: Iterable[T]) -> T:
         """One of a set's labels, or of any other few values in a fixed order."""
+        if isinstance(of, set | frozenset):
+            raise Misuse("A Python set has no fixed order; give `some.element` a list or a FinSet.")
         return self._among(of)
 
-    @_recorded("EFG")
+    @_request("EFG", FinSet)
     def event(self, on: FinSet) -> FinSet:
         """A subset, perhaps empty."""
         return FinSet([x for x in on if self._choices.pick(2)])
 
     # Numbers and distributions.
 
-    @_recorded("cde")
+    @_request("cde")
     def number(self) -> Scalar:
         """A number of any sign. Enumeration tries 1, 0 and −1."""
         return self._number()
 
-    @_recorded("t")
+    @_request("t")
     def weight(self, positive: bool = False) -> Scalar:
         """A number from 0 to 1; strictly between them if `positive`."""
         return self._simplex(2, positive)[0]
 
-    @_recorded("fgh")
+    @_request("fgh", Vector)
     def vector(self, on: FinSet) -> Vector:
         """A vector with entries as in `number`."""
         return Vector([self._number() for _ in on], on=on)
 
-    @_recorded("n")
+    @_request("n", Vector)
     def counts(self, on: FinSet) -> Vector:
-        """Small natural numbers, not all zero. Proof gives their proportions."""
+        """Small natural numbers, not all zero."""
+        self.assume(on.size)
         counts = self._choices.counts(on.size)
         self._has_zero |= not all(counts)
-        self._kinds.add("masses")
+        self._kinds.add("counts")
         return Vector(counts, on=on)
 
-    @_recorded("fgh")
+    @_request("fgh", Vector)
     def dist(self, on: FinSet, positive: bool = False) -> Dist:
         """A distribution, which may have zeros unless it is to be `positive`."""
         return self._dist(on, positive)
 
-    @_recorded("fgh")
+    @_request("fgh", Vector)
     def refinement(self, margin: Dist, p: Map, positive: bool = False) -> Dist:
         """A distribution on the domain of p whose aggregate is `margin`."""
         masses = {}
@@ -199,9 +226,9 @@ class Source:
                 fiber = p.fiber(k)
                 shares = self._simplex(fiber.size, positive)
                 masses.update({x: mass * share for x, share in zip(fiber, shares, strict=True)})
-        return Dist(masses, on=p.dom)
+        return _dist(tuple([masses.get(x, 0) for x in p.dom]), p.dom, id(p.dom))
 
-    @_recorded("kl")
+    @_request("kl", Kernel)
     def kernel(self, dom: FinSet, cod: FinSet) -> Kernel:
         """A kernel between the two sets."""
         rows = Kernel({x: self._dist(cod, False) for x in dom})
@@ -210,12 +237,14 @@ class Source:
             return Kernel.from_map(Map.from_function(dom, lambda x: x)) >> rows
         return rows
 
+    @_request()
     def operands(self, p: Map, *more: Map, positive: bool = False) -> tuple[Dist, ...]:
         """A distribution for each leg of a cospan: consistent, unless the inputs are "any"."""
         margin = self._dist(p.cod, positive)
         first = self.refinement(margin, p, positive)
         return first, *(self._partner(margin, q, positive) for q in more)
 
+    @_request()
     def chain(self, p: Map, q: Map, *more: Map) -> tuple[Dist, ...]:
         """A distribution for each set along a zigzag; neighbours are as in `operands`."""
         dists = list(self.operands(p, q))
@@ -228,11 +257,16 @@ class Source:
         if not condition:
             raise Skipped
 
-    def _record(self, names: str, make: Callable[[], T]) -> T:
+    def _record(self, names: str, kind: type, make: Callable[[], T]) -> T:
         if self._given is None:
             value = make()
         elif len(self._inputs) < len(self._given):
             value = self._given[len(self._inputs)]
+            if not isinstance(value, kind):
+                raise Misuse(
+                    f"The law asks for a {kind.__name__} as input {len(self._inputs) + 1}, not "
+                    f"{brief(value)}; give the inputs in its order."
+                )
         else:
             raise Misuse(
                 f"The law asks for more than {len(self._given)} inputs; give all, in its order."
@@ -245,17 +279,17 @@ class Source:
         self._used[letters] += 1
         return letters[at] + "_" * lap
 
-    def _labels(self, letters: str, size: int) -> list[str]:
+    def _labels(self, letters: str, size: int) -> tuple[str, ...]:
         letter = self._name(letters)
-        return [f"{letter}{n + 1}" for n in range(size)]
+        return tuple([f"{letter}{n + 1}" for n in range(size)])
 
-    def _base_labels(self, size: int) -> list[str]:
+    def _base_labels(self, size: int) -> tuple[str, ...]:
         self._metacategories = max(self._metacategories, size)
         return self._labels("mno", size)
 
     def _base(self) -> FinSet:
         # Its size is counted by the surjections onto it.
-        return FinSet(self._base_labels(1 + self._choices.pick(self._scope.metacategories)))
+        return _finset(self._base_labels(1 + self._choices.pick(self._scope.metacategories)))
 
     def _fiber_size(self) -> int:
         size = 1 + self._choices.pick(self._scope.fiber, grows=True)
@@ -267,7 +301,7 @@ class Source:
         self.assume(listed)
         return listed[self._choices.pick(len(listed))]
 
-    @_recorded("ab")
+    @_request("ab", Map)
     def _swaps(self, on: FinSet, pairs: Iterable[tuple[Label, Label]]) -> Bijection:
         moved = {x: y for pair in pairs for x, y in (pair, pair[::-1])}
         return Bijection.from_function(on, lambda x: moved.get(x, x), on)
@@ -283,7 +317,8 @@ class Source:
         return masses
 
     def _dist(self, on: FinSet, positive: bool) -> Dist:
-        return Dist(self._simplex(on.size, positive), on=on)
+        self.assume(on.size)
+        return _dist(tuple(self._simplex(on.size, positive)), on, id(on))
 
     def _partner(self, margin: Dist, q: Map, positive: bool) -> Dist:
         # Equal margins stay a case of their own, which generic ones would never meet.
@@ -292,5 +327,16 @@ class Source:
         return self.refinement(margin, q, positive)
 
 
-class Misuse(InputValueError):
-    """A law is not in the form that checkers need, which says nothing about its truth."""
+# Neighbouring cases share most inputs, and with them what each has worked out about itself. Equal
+# sets may differ in order, so a carrier counts by its identity.
+_finset = lru_cache(maxsize=256)(FinSet)
+
+
+@lru_cache(maxsize=256)
+def _surjection(pairs: tuple[tuple[str, Label], ...], onto: FinSet, identity: int) -> Surjection:
+    return Surjection(dict(pairs), cod=onto)
+
+
+@lru_cache(maxsize=1024)
+def _dist(masses: tuple[Scalar, ...], on: FinSet, identity: int) -> Dist:
+    return Dist(masses, on=on)

@@ -4,12 +4,13 @@ import inspect
 import pkgutil
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, get_args, overload
 
 import attrs
 
 from fiberprod.errors import InputTypeError
-from fiberprod.laws.scope import Inputs, Method, Scope, one_of
+from fiberprod.laws.scope import DEFAULT, Inputs, Method, Scope, one_of
 from fiberprod.text import brief, clip, require
 
 Operation = Callable[..., Any]
@@ -32,12 +33,13 @@ class Law:
     statement: Statement
     about: Operation | None = None
     inputs: Inputs = "consistent"
-    scope: Scope = attrs.Factory(Scope)
+    scope: Scope = DEFAULT
     provable: bool = True
 
     def __attrs_post_init__(self) -> None:
         one_of(self.inputs, get_args(Inputs), "inputs")
         require(self.scope, Scope, "`scope`")
+        require(self.provable, bool, "`provable`")
         if self.about is not None:
             check_operation(self.about)
         try:
@@ -85,7 +87,15 @@ def law(
     scope: Scope = ...,
     provable: bool = True,
 ) -> Callable[[Statement], Law]: ...
-def law(statement: Statement | None = None, /, **options: Any) -> Law | Callable[[Statement], Law]:
+def law(
+    statement: Statement | None = None,
+    /,
+    *,
+    about: Operation | None = None,
+    inputs: Inputs = "consistent",
+    scope: Scope = DEFAULT,
+    provable: bool = True,
+) -> Law | Callable[[Statement], Law]:
     """Turns a function that returns two sides, or yields several pairs of them, into a `Law`.
 
     It takes a `Source`, and after it the operation if the law is `about` one. `inputs` and `scope`
@@ -100,9 +110,8 @@ def law(statement: Statement | None = None, /, **options: Any) -> Law | Callable
     >>> laws.check(keeps_mass, fp.left_markov, inputs="any").passed
     True
     """
-    if statement is None:
-        return lambda statement: Law(statement, **options)
-    return Law(statement, **options)
+    stated = partial(Law, about=about, inputs=inputs, scope=scope, provable=provable)
+    return stated if statement is None else stated(statement)
 
 
 def _restated(path: str, *options: Any) -> Law:

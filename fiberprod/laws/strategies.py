@@ -10,23 +10,21 @@ from typing import Any, TypeVar
 from hypothesis import reject
 from hypothesis.strategies import SearchStrategy, composite
 
-from fiberprod.errors import InputValueError
+from fiberprod.errors import InputTypeError, InputValueError
 from fiberprod.laws.choices import Drawn
-from fiberprod.laws.scope import Scope
+from fiberprod.laws.scope import DEFAULT, Scope
 from fiberprod.laws.source import Skipped, Source
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.kernel import Kernel
 from fiberprod.sets.actions import Action
 from fiberprod.sets.finset import FinSet
 from fiberprod.sets.maps import Surjection
-from fiberprod.text import require
+from fiberprod.text import brief, require
 
 T = TypeVar("T")
 
-_DEFAULT = Scope()
 
-
-def drawn(build: Callable[[Source], T], scope: Scope = _DEFAULT) -> SearchStrategy[T]:
+def drawn(build: Callable[[Source], T], scope: Scope = DEFAULT) -> SearchStrategy[T]:
     """Whatever `build` makes from a `Source`.
 
     >>> from hypothesis import find
@@ -34,6 +32,8 @@ def drawn(build: Callable[[Source], T], scope: Scope = _DEFAULT) -> SearchStrate
     mpq(0,1)
     """
     require(scope, Scope, "`scope`")
+    if not callable(build):
+        raise InputTypeError(f"Give a function of `some`, not {brief(build)}.")
 
     @composite
     def values(draw: Any) -> T:
@@ -45,7 +45,7 @@ def drawn(build: Callable[[Source], T], scope: Scope = _DEFAULT) -> SearchStrate
     return values()
 
 
-def finsets(scope: Scope = _DEFAULT) -> SearchStrategy[FinSet]:
+def finsets(scope: Scope = DEFAULT) -> SearchStrategy[FinSet]:
     """Sets that are not empty.
 
     >>> from hypothesis import find
@@ -55,7 +55,7 @@ def finsets(scope: Scope = _DEFAULT) -> SearchStrategy[FinSet]:
     return drawn(Source.finset, scope)
 
 
-def surjections(onto: FinSet | None = None, scope: Scope = _DEFAULT) -> SearchStrategy[Surjection]:
+def surjections(onto: FinSet | None = None, scope: Scope = DEFAULT) -> SearchStrategy[Surjection]:
     """Surjections onto a given set, or onto any.
 
     >>> from hypothesis import find
@@ -66,7 +66,7 @@ def surjections(onto: FinSet | None = None, scope: Scope = _DEFAULT) -> SearchSt
     return drawn(lambda some: some.surjection(onto), scope)
 
 
-def dists(on: FinSet | None = None, scope: Scope = _DEFAULT) -> SearchStrategy[Dist]:
+def dists(on: FinSet | None = None, scope: Scope = DEFAULT) -> SearchStrategy[Dist]:
     """Distributions on a given set, or on any.
 
     >>> from hypothesis import find
@@ -78,7 +78,7 @@ def dists(on: FinSet | None = None, scope: Scope = _DEFAULT) -> SearchStrategy[D
 
 
 def kernels(
-    dom: FinSet | None = None, cod: FinSet | None = None, scope: Scope = _DEFAULT
+    dom: FinSet | None = None, cod: FinSet | None = None, scope: Scope = DEFAULT
 ) -> SearchStrategy[Kernel]:
     """Kernels between given sets, or between any.
 
@@ -91,7 +91,7 @@ def kernels(
 
 
 def consistent_pairs(
-    scope: Scope = _DEFAULT,
+    scope: Scope = DEFAULT,
 ) -> SearchStrategy[tuple[Surjection, Surjection, Dist, Dist]]:
     """(p, q, f, g) with `f.aggregate(p) == g.aggregate(q)`.
 
@@ -109,7 +109,7 @@ def consistent_pairs(
     return drawn(build, scope)
 
 
-def actions(on: FinSet | None = None, scope: Scope = _DEFAULT) -> SearchStrategy[Action]:
+def actions(on: FinSet | None = None, scope: Scope = DEFAULT) -> SearchStrategy[Action]:
     """Actions with up to three generators, on a given set or on any.
 
     >>> from hypothesis import find
@@ -126,7 +126,7 @@ def actions(on: FinSet | None = None, scope: Scope = _DEFAULT) -> SearchStrategy
 
 
 def compatible_actions(
-    scope: Scope = _DEFAULT,
+    scope: Scope = DEFAULT,
 ) -> SearchStrategy[tuple[Surjection, Surjection, Action, Action]]:
     """(p, q, a, b), where the actions on I and on J are compatible with (p, q) (Definition 31).
 

@@ -45,7 +45,7 @@ class Table:
 
     def __getitem__(self, key: tuple[Law, str]) -> Verdict:
         for law, column, verdict in self._cells:
-            if (law, column) == key:
+            if isinstance(key, tuple) and (law, column) == key:
                 return verdict
         raise UnknownLabelError(
             f"The table has no cell {brief(key)}; give a law and one of the columns "

@@ -136,7 +136,8 @@ def reparametrization(
     else:
         require(combination, Combination, "The combination")
     if isinstance(combination, Combination) and isinstance(combination.margin, Vector | Family):
-        one, three, moves = "_1", "_3", _moves(combination.margin, margin or {}, "_2")
+        one, three = "_1", "_3"
+        moves = _moves(combination.margin, {} if margin is None else margin, "_2")
     elif margin is not None:
         raise InputValueError("Only a structured combination has a margin to move; leave it out.")
     if two:

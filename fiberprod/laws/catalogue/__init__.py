@@ -23,7 +23,7 @@ class _Suites(Mapping[str, tuple[Law, ...]]):
     """Imports a suite when it is asked for, since some need heavy libraries."""
 
     def __getitem__(self, name: str) -> tuple[Law, ...]:
-        if name not in list(self):
+        if not isinstance(name, str) or name not in list(self):
             raise UnknownLabelError(f"There is no suite {brief(name)}; use one of {list(self)}.")
         module = import_module(f"{__name__}.{name}")
         laws = (value for value in vars(module).values() if isinstance(value, Law))

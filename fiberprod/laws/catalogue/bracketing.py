@@ -6,10 +6,11 @@ and third differ only in the names of the operands, once the sixth expression is
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from fiberprod.combinations.combination import left_markov, markov, right_markov
 from fiberprod.errors import ZeroMassError
-from fiberprod.laws.scope import Scope
+from fiberprod.laws.scope import HALVES, Scope
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
@@ -18,10 +19,8 @@ from fiberprod.sets.isomorphisms import associator
 from fiberprod.sets.maps import Map
 from fiberprod.sets.pullback import Pullback
 
-_TRIPLES = Scope(cases=140)  # Enough to reach two metacategories, which add 3 to the size.
 
-
-@law(about=markov, scope=_TRIPLES)
+@law(about=markov, scope=HALVES)
 def one_base(some: Source, star: Operation) -> Iterator[Sides]:
     """Over one M, (f ⋆ g) ⋆ h is both f ⋆ (g ⋆ h) and (f ⋆ h) ⋆ g."""
     p, q, r = some.cospan(legs=3)
@@ -32,7 +31,7 @@ def one_base(some: Source, star: Operation) -> Iterator[Sides]:
     yield joint.aggregate(_exchanger(ij, ik)), star(ik.base, q)(star(p, r)(f, h), g)
 
 
-@law(about=markov, scope=_TRIPLES)
+@law(about=markov, scope=HALVES)
 def exchange(some: Source, star: Operation) -> Sides:
     """If f and h each meet g over a base of its own, (g ⋆ f) ⋆ h is (g ⋆ h) ⋆ f."""
     p, q, r, s = some.zigzag()
@@ -44,9 +43,13 @@ def exchange(some: Source, star: Operation) -> Sides:
     )
 
 
-@law(scope=_TRIPLES, inputs="any")
+@law(scope=Scope(cases=140), inputs="any")
 def directed_associativity(some: Source) -> Iterator[Sides]:
-    """(f X g) Y h is f X (g Y h) where defined, for left-left, right-right and left-right."""
+    """(f X g) Y h is f X (g Y h) where defined, for left-left, right-right and left-right.
+
+    If the first is defined then so is the second, unless X is right; and conversely, unless Y is
+    left.
+    """
     p, q, r, s = some.zigzag()
     f, g, h = some.chain(p, q, r, s)
     ij, jk, rebracket = Pullback(p, q), Pullback(r, s), associator(p, q, r, s)
@@ -55,12 +58,16 @@ def directed_associativity(some: Source) -> Iterator[Sides]:
         (right_markov, right_markov),
         (left_markov, right_markov),
     ):
-        try:
-            first: Vector = y(ij.snd >> r, s)(x(p, q)(f, g), h)
+        first: Vector | None = None
+        second = None
+        with suppress(ZeroMassError):
+            first = y(ij.snd >> r, s)(x(p, q)(f, g), h)
+        with suppress(ZeroMassError):
             second = x(p, jk.fst >> q)(f, y(r, s)(g, h))
-        except ZeroMassError:
-            continue
-        yield first.aggregate(rebracket), second
+        if first is not None and (second is not None or x is left_markov):
+            yield first.aggregate(rebracket), second
+        elif second is not None and y is right_markov:
+            yield first, second
 
 
 def _exchanger(ab: Pullback, ac: Pullback) -> Map:

@@ -1,12 +1,15 @@
 """Where f ⋆ g stands among all couplings: distributions on I ×_M J with aggregates f and g."""
 
 import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import combinations
+
+from flint import fmpz
 
 from fiberprod.combinations.bounds import frechet_bounds
 from fiberprod.combinations.combination import markov
-from fiberprod.laws.scope import MODEST, Scope
+from fiberprod.laws.scope import HALVES, MODEST, Scope
 from fiberprod.laws.sides import Sides, at_most
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
@@ -17,7 +20,7 @@ from fiberprod.sets.finset import FinSet
 from fiberprod.sets.pullback import Pullback
 
 
-@law(about=markov, scope=MODEST)
+@law(about=markov, scope=HALVES)
 def rank_one_is_unique(some: Source, star: Operation) -> Sides:
     """A coupling whose blocks have rank at most one is f ⋆ g."""
     p, q = some.cospan()
@@ -26,7 +29,7 @@ def rank_one_is_unique(some: Source, star: Operation) -> Sides:
     return star(p, q)(joint.aggregate(square.fst), joint.aggregate(square.snd)), joint
 
 
-@law(about=markov, scope=MODEST)
+@law(about=markov, scope=HALVES)
 def largest_support(some: Source, star: Operation) -> Sides:
     """No coupling has mass where f ⋆ g has none."""
     square = Pullback(*some.cospan())
@@ -62,9 +65,9 @@ def distance_is_kept(some: Source, star: Operation) -> Sides:
     return Dist(star(p, q)(f, g)).total_variation(Dist(star(p, q)(h, g))), f.total_variation(h)
 
 
-@law(about=markov, scope=Scope(cases=40))
+@law(about=markov, scope=Scope(denominator=2, cases=40))
 def likelihood_ratios(some: Source, star: Operation) -> Sides:
-    """(f ⋆ g) / (f′ ⋆ g′) is (f / f′) (g / g′) / (m / m′), whence KL divergences add likewise."""
+    """(f ⋆ g) / (f′ ⋆ g′) is (f / f′) (g / g′) / (m / m′), cell by cell."""
     p, q = some.cospan()
     (f, g), (u, v) = some.operands(p, q), some.operands(p, q, positive=True)
     top, bottom, m, n = star(p, q)(f, g), star(p, q)(u, v), f.aggregate(p), u.aggregate(p)
@@ -74,7 +77,25 @@ def likelihood_ratios(some: Source, star: Operation) -> Sides:
     )
 
 
-@law(scope=MODEST, provable=False)
+@law(about=markov, scope=HALVES, provable=False)
+def divergences_add(some: Source, star: Operation) -> Sides:
+    """KL(f ⋆ g ‖ f′ ⋆ g′) + KL(m ‖ m′) is KL(f ‖ f′) + KL(g ‖ g′), for positive f′ and g′.
+
+    Both sides are rational combinations of logarithms of primes, which are linearly independent.
+    """
+    square = Pullback(*some.cospan())
+    n, prior = some.counts(square), some.counts(square)
+    coupling = n.normalize()
+    other = Vector({x: 1 + count for x, count in prior.items()}, on=square).normalize()
+    first, second, base = (
+        (coupling.aggregate(leg), other.aggregate(leg))
+        for leg in (square.fst, square.snd, square.base)
+    )
+    joints = tuple(map(star(square.p, square.q), first, second))
+    return _divergences(joints, base), _divergences(first, second)
+
+
+@law(scope=HALVES, provable=False)
 def couplings_obey_bounds(some: Source) -> Iterator[Sides]:
     """The probability of an event under any coupling is within its Fréchet bounds."""
     square = Pullback(*some.cospan())
@@ -100,7 +121,7 @@ def cell_bounds(some: Source, bounds: Operation) -> Iterator[Sides]:
     yield all(low == high for low, high in found.values()), max(widths) <= 1
 
 
-@law(about=frechet_bounds, scope=MODEST, provable=False)
+@law(about=frechet_bounds, scope=HALVES, provable=False)
 def event_bounds(some: Source, bounds: Operation) -> Sides:
     """The most that an event can have is a minimum cut, and the least is 1 − its complement's."""
     p, q = some.cospan()
@@ -123,6 +144,17 @@ def event_bounds(some: Source, bounds: Operation) -> Sides:
 def likelihood(dist: Vector, counts: Vector) -> Scalar:
     """The probability of an ordered sample with these counts."""
     return math.prod(dist[x] ** int(n) for x, n in counts.nonzero())
+
+
+def _divergences(*pairs: Sequence[Vector]) -> dict[int, Scalar]:
+    """The sum of KL(f ‖ g) over the pairs, as the coefficient of each prime's logarithm."""
+    coefficients: defaultdict[int, Scalar] = defaultdict(int)
+    for f, g in pairs:
+        for x, mass in f.nonzero():
+            for part, sign in zip((mass / g[x]).as_integer_ratio(), (1, -1), strict=True):
+                for prime, exponent in fmpz(int(part)).factor():
+                    coefficients[int(prime)] += sign * exponent * mass
+    return {prime: c for prime, c in coefficients.items() if c}
 
 
 def _occupied(f: Dist, fiber: FinSet) -> int:

@@ -11,7 +11,7 @@ from fiberprod.combinations.combination import (
     right_markov,
     structured_markov,
 )
-from fiberprod.laws.scope import MODEST, Scope
+from fiberprod.laws.scope import HALVES, MODEST, Scope
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
@@ -22,10 +22,8 @@ from fiberprod.sets.isomorphisms import braiding
 from fiberprod.sets.maps import Map
 from fiberprod.sets.pullback import Pullback
 
-_FREE = Scope(cases=90)  # Free margins make more cases of each size.
 
-
-@law(about=left_markov, inputs="any", scope=_FREE)
+@law(about=left_markov, inputs="any", scope=HALVES)
 def left_keeps_second(some: Source, left: Operation) -> Sides:
     """The left combination has g as its aggregate on J."""
     p, q = some.cospan()
@@ -33,7 +31,7 @@ def left_keeps_second(some: Source, left: Operation) -> Sides:
     return left(p, q)(f, g).aggregate(Pullback(p, q).snd), g
 
 
-@law(about=right_markov, inputs="any", scope=_FREE)
+@law(about=right_markov, inputs="any", scope=HALVES)
 def right_keeps_first(some: Source, right: Operation) -> Iterator[Sides]:
     """The right combination has f as its aggregate on I, and mirrors the left one."""
     p, q = some.cospan()
@@ -43,7 +41,7 @@ def right_keeps_first(some: Source, right: Operation) -> Iterator[Sides]:
     yield joint.aggregate(braiding(p, q)), left_markov(q, p)(g, f)
 
 
-@law(about=left_markov, inputs="any", scope=Scope(cases=200))
+@law(about=left_markov, inputs="any", scope=Scope(denominator=2, cases=100))
 def left_is_homogeneous(some: Source, left: Operation) -> Sides:
     """left(c f, d g) is d left(f, g), for positive c and d."""
     p, q = some.cospan()
@@ -52,7 +50,7 @@ def left_is_homogeneous(some: Source, left: Operation) -> Sides:
     return left(p, q)(_scaled(f, c), _scaled(g, d)), _scaled(left(p, q)(f, g), d)
 
 
-@law(about=left_markov, inputs="any", scope=_FREE)
+@law(about=left_markov, inputs="any", scope=HALVES)
 def left_commutes_with_aggregation(some: Source, left: Operation) -> Sides:
     """Aggregating left(f, g) within the fibers of I is combining the aggregate of f."""
     p, q = some.cospan()
@@ -62,7 +60,7 @@ def left_commutes_with_aggregation(some: Source, left: Operation) -> Sides:
     return left(a >> p, q)(f, g).aggregate(coarsen), left(p, q)(f.aggregate(a), g)
 
 
-@law(about=left_markov, inputs="any", scope=_FREE, provable=False)
+@law(about=left_markov, inputs="any", scope=MODEST, provable=False)
 def left_to_right_distance(some: Source, left: Operation) -> Sides:
     """Left and right are as far apart, in total variation, as the two margins."""
     p, q = some.cospan()
@@ -74,7 +72,7 @@ def left_to_right_distance(some: Source, left: Operation) -> Sides:
     )
 
 
-@law(about=structured_markov, scope=Scope(cases=100))
+@law(about=structured_markov, scope=HALVES)
 def structured_margin(some: Source, structured: Operation) -> Iterator[Sides]:
     """f ⊗_h g has the margin h, and is the Markov combination of its own aggregates."""
     p, q = some.cospan()
@@ -94,7 +92,7 @@ def structured_generalizes_left(some: Source, structured: Operation) -> Sides:
     return structured(p, q, g.aggregate(q))(f, g), left_markov(p, q)(f, g)
 
 
-@law(about=structured_markov, scope=Scope(cases=100))
+@law(about=structured_markov, scope=Scope(denominator=2, cases=100))
 def structured_closure(some: Source, structured: Operation) -> Sides:
     """Recombining aggregates of structured combinations gives f ⊗_h g again (section 2.4).
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fiberprod.laws.scope import MODEST
+from fiberprod.laws.scope import HALVES, MODEST, Scope
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import law
@@ -21,7 +21,7 @@ def kernel_identity(some: Source) -> Iterator[Sides]:
     yield k >> Kernel.identity(k.cod), k
 
 
-@law(scope=MODEST)
+@law(scope=HALVES)
 def kernel_associativity(some: Source) -> Sides:
     """(j >> k) >> l is j >> (k >> l)."""
     j = some.kernel(some.finset(), some.finset())
@@ -30,7 +30,7 @@ def kernel_associativity(some: Source) -> Sides:
     return (j >> k) >> l, j >> (k >> l)
 
 
-@law(scope=MODEST)
+@law(scope=Scope(denominator=2, cases=40))
 def tensor_interchange(some: Source) -> Iterator[Sides]:
     """Kernels side by side may act in either order."""
     k, l = (some.kernel(some.finset(), some.finset()) for _ in range(2))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from operator import mul
 from typing import Any
@@ -11,7 +11,7 @@ from gmpy2 import mpq
 
 from fiberprod.combinations.combination import markov, structured_markov
 from fiberprod.laws.catalogue.couplings import likelihood
-from fiberprod.laws.scope import MODEST, Scope
+from fiberprod.laws.scope import HALVES, MODEST, Scope
 from fiberprod.laws.sides import Sides, at_most
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
@@ -99,14 +99,15 @@ def nested_images(some: Source) -> Iterator[Sides]:
     p, q = some.cospan()
     f, g = map(_from_uniform, some.operands(p, q))
     models = {kind: variant(p, q)(f, g) for kind, variant in VARIANTS.items()}
+    at = cache(lambda kind, **point: models[kind].at(point))
     for (small, large), embed in _INCLUSIONS.items():
         space = models[small].space
         for values in product((0, 1), repeat=len(space.parameters)):
             if (point := dict(zip(space.parameters, values, strict=True))) in space:
-                yield models[small].at(point), models[large].at(embed(**point))
+                yield at(small, **point), at(large, **dict(sorted(embed(**point).items())))
 
 
-@law(about=markov, scope=Scope(cases=140))
+@law(about=markov, scope=HALVES)
 def mixture_by_combining(some: Source, star: Operation) -> Sides:
     """Two products, a Markov combination and aggregates give t f + (1 − t) g (Proposition 16)."""
     on = some.finset()
@@ -129,7 +130,7 @@ def mixture_formula(some: Source, mix: Operation) -> Iterator[Sides]:
         yield mixed.at(w=t), _mixed(f, g, t)
 
 
-@law(about=mle, scope=MODEST)
+@law(about=mle, scope=HALVES)
 def mle_is_a_combination(some: Source, estimate: Operation) -> Iterator[Sides]:
     """The estimate is ⋆ of the empirical aggregates, and estimating from it changes nothing."""
     square = Pullback(*some.cospan())
@@ -141,7 +142,7 @@ def mle_is_a_combination(some: Source, estimate: Operation) -> Iterator[Sides]:
     yield estimate(fitted), fitted
 
 
-@law(about=mle, scope=Scope(cases=100), provable=False)
+@law(about=mle, scope=Scope(cases=150), provable=False)
 def mle_is_most_likely(some: Source, estimate: Operation) -> Sides:
     """No Markov combination makes the counts more likely than the estimate does (Theorem 35)."""
     p, q = some.cospan()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gmpy2 import mpq
 
 from fiberprod.combinations.combination import markov
-from fiberprod.laws.scope import MODEST, Scope
+from fiberprod.laws.scope import HALVES, MODEST, Scope
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
@@ -18,7 +18,7 @@ from fiberprod.sets.maps import Bijection, Map
 from fiberprod.sets.pullback import Pullback, product
 
 
-@law(about=markov, scope=MODEST)
+@law(about=markov, scope=HALVES)
 def conditional_product(some: Source, star: Operation) -> Sides:
     """f ⋆ g, extended by zeros, is Σ m_k f(· | k) ⊗ g(· | k)."""
     p, q = some.cospan()
@@ -30,7 +30,7 @@ def conditional_product(some: Source, star: Operation) -> Sides:
     )
 
 
-@law(about=markov, scope=MODEST)
+@law(about=markov, scope=HALVES)
 def naturality(some: Source, star: Operation) -> Sides:
     """Renaming and reordering I, J and M carries f ⋆ g along."""
     p, q = some.cospan()
@@ -43,7 +43,7 @@ def naturality(some: Source, star: Operation) -> Sides:
     )
 
 
-@law(about=markov, scope=Scope(cases=140))
+@law(about=markov, scope=HALVES)
 def aggregation(some: Source, star: Operation) -> Sides:
     """Aggregating f ⋆ g within the fibers of I is combining the aggregate of f."""
     p, q = some.cospan()
@@ -61,7 +61,7 @@ def idempotence(some: Source, star: Operation) -> Sides:
     return star(same, same)(f, f), f.aggregate(Pullback(same, same).lift(same, same))
 
 
-@law(about=markov, scope=Scope(cases=140))
+@law(about=markov, scope=HALVES)
 def absorption(some: Source, star: Operation) -> Sides:
     """For an aggregate f′ of f within fibers, f ⋆ (f′ ⋆ g) is f ⋆ g."""
     p, q = some.cospan()
@@ -74,7 +74,7 @@ def absorption(some: Source, star: Operation) -> Sides:
     return nested.aggregate(forget), star(a >> p, q)(f, g)
 
 
-@law(about=markov, scope=Scope(cases=40))
+@law(about=markov, scope=Scope(denominator=2, cases=20))
 def interchange(some: Source, star: Operation) -> Sides:
     """(f × f′) ⋆ (g × g′) over M × M′ is (f ⋆ g) × (f′ ⋆ g′)."""
     (p, q), (r, s) = some.cospan(), some.cospan()
@@ -91,7 +91,7 @@ def interchange(some: Source, star: Operation) -> Sides:
     )
 
 
-@law(about=markov, scope=Scope(cases=100))
+@law(about=markov, scope=HALVES)
 def reweighting(some: Source, star: Operation) -> Sides:
     """⋆ commutes with reweighting by a function of k, and so with conditioning on M."""
     p, q = some.cospan()
@@ -105,7 +105,7 @@ def reweighting(some: Source, star: Operation) -> Sides:
     return star(p, q)(tilted(f, p), tilted(g, q)), tilted(star(p, q)(f, g), Pullback(p, q).base)
 
 
-@law(about=markov, scope=Scope(cases=200))
+@law(about=markov, scope=HALVES)
 def affinity(some: Source, star: Operation) -> Sides:
     """f ⋆ g is affine in f, as long as the margin is fixed."""
     p, q = some.cospan()
@@ -131,7 +131,7 @@ def coarser_base(some: Source, star: Operation) -> Sides:
     return conditioned == star(p, q)(f, g).aggregate(inside), len(ratios) == 1
 
 
-@law(about=markov, scope=Scope(cases=100))
+@law(about=markov, scope=HALVES)
 def moments(some: Source, star: Operation) -> Iterator[Sides]:
     """E[a b] is Σ m_k E[a | k] E[b | k], so the covariance is that of the conditional means.
 

@@ -82,7 +82,7 @@ def pieces(whole: System) -> Iterator[Piece]:
         others = [p for p in system.factors if p not in equations]
         typical = [condition(function(p), "!=") for p in others]
         singular = [
-            condition(RationalFunction.from_terms(partial), "==")
+            condition(RationalFunction._from_terms(partial), "==")
             for partial in (equations[0].gradient.values() if len(equations) == 1 else ())
         ]
         if singular:
@@ -144,7 +144,7 @@ def generic_rank(functions: Sequence[RationalFunction]) -> int:
         if low == high or (may_cut and not RationalFunction.sum(functions)._powers):
             return low
         return _log_rank(
-            exponents, lambda p, x: RationalFunction.from_terms(p.gradient[x]) / function(p)
+            exponents, lambda p, x: RationalFunction._from_terms(p.gradient[x]) / function(p)
         )
     except TooLargeError as error:
         raise uncertified(f"is at least {low}") from error

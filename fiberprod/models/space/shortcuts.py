@@ -40,7 +40,7 @@ def unsettled(space: Space, constraints: Iterable[Constraint]) -> list[Constrain
 
     def holds(form: Constraint) -> bool:
         form = facts.simplify(form)
-        is_short = all(len(p.terms) <= _SHORT for c in form.comparisons() for p in c.left._powers)
+        is_short = all(len(p.terms) <= _SHORT for c in form._comparisons() for p in c.left._powers)
         if form != TRUE and is_short and (system := near._system) is not None:
             with suppress(ZeroMassError):
                 form = system.facts.simplify(put(form, system.solved), thorough=True)

@@ -58,7 +58,7 @@ def normal(constraint: Constraint) -> Constraint:
         gap = c.left - c.right if c.right else c.left
         return Constraint.all([condition(gap, c.relation), *defined(c.left, c.right)])
 
-    return constraint.map(change)
+    return constraint._map(change)
 
 
 def _times(first: Signs, second: Signs, exponent: int) -> Signs:
@@ -171,7 +171,7 @@ class Facts:
             # The parameters that p lacks merge into the slack, which they only increase.
             slack[f"{fresh}{i}"] = self.known[bound] | ({1} if set(bound.names) - used else set())
             terms = {m: -c for m, c in bound.terms[1:] if m[0][0] in used}
-            ones[bound] = RationalFunction.from_terms({**terms, ((f"{fresh}{i}", 1),): 1})
+            ones[bound] = RationalFunction._from_terms({**terms, ((f"{fresh}{i}", 1),): 1})
             ones[bound] /= bound.terms[0][1]
         degrees = [
             {b: sum(e for x, e in m if block.get(x) is b) for b in ones}
@@ -185,7 +185,7 @@ class Facts:
             [
                 math.prod(
                     (ones[b] ** (top[b] - row[b]) for b in ones),
-                    start=RationalFunction.from_terms({m: c}),
+                    start=RationalFunction._from_terms({m: c}),
                 )
                 for (m, c), row in zip(p.terms, degrees, strict=True)
             ]

@@ -49,7 +49,7 @@ def solve(system: System) -> Point | None:
 def _solve(system: System, seconds: float) -> Point | str | None:
     """A point, None if there is none, or z3's reason for giving up."""
     context, symbols = _context(), {name: f"x{i}" for i, name in enumerate(system.names)}
-    products = (c.left._powers for part in system.conditions for c in part.comparisons())
+    products = (c.left._powers for part in system.conditions for c in part._comparisons())
     linear = all(sum(p.degree * e for p, e in powers.items()) == 1 for powers in products)
     solver = (
         z3.SolverFor("QF_LRA", ctx=context)
@@ -68,7 +68,7 @@ def _solve(system: System, seconds: float) -> Point | str | None:
         return str(solver.reason_unknown())
     model = solver.model()
     values = [model.eval(z3.Real(x, context), model_completion=True) for x in symbols.values()]
-    return dict(zip(symbols, Algebraic.in_one_field(map(_number, values)), strict=True))
+    return dict(zip(symbols, Algebraic._in_one_field(map(_number, values)), strict=True))
 
 
 def _number(value: Any) -> Scalar:

@@ -143,7 +143,7 @@ class Space:
 
     def _breach(self, constraint: Constraint) -> Point | None:
         """Values that break the constraint, for the parameters that bear on it."""
-        sides = [f for c in checked(constraint).comparisons() for f in (c.left, c.right)]
+        sides = [f for c in checked(constraint)._comparisons() for f in (c.left, c.right)]
         if (system := self._system) is None:
             return None
         broken = put(normal(Constraint.all([~constraint, *defined(*sides)])), system.solved)

@@ -38,7 +38,7 @@ class System:
 
     @cached_property
     def factors(self) -> list[Polynomial]:
-        comparisons = (c for part in self.conditions for c in part.comparisons())
+        comparisons = (c for part in self.conditions for c in part._comparisons())
         return list(dict.fromkeys(p for c in comparisons for p in c.left._powers))
 
     @cached_property
@@ -101,7 +101,7 @@ class System:
         for p in self.equations:
             for name, partial in sorted(p.gradient.items(), key=lambda item: len(item[1])):
                 if all(x != name for monomial in partial for x, _ in monomial):
-                    slope, rest = RationalFunction.from_terms(partial), _without(p, name)
+                    slope, rest = RationalFunction._from_terms(partial), _without(p, name)
                     flat = [condition(slope, "=="), condition(rest, "==")]
                     others = tuple(c for c in self.conditions if c != vanishes(p))
                     return (
@@ -127,7 +127,7 @@ def put(constraint: Constraint, solved: Solved) -> Constraint:
         left = c.left.substitute(solved)
         return c if left is c.left else condition(left, c.relation)
 
-    return constraint.map(change) if solved else constraint
+    return constraint._map(change) if solved else constraint
 
 
 def _simplify(conditions: Sequence[Constraint]) -> tuple[Constraint, ...] | None:
@@ -147,7 +147,7 @@ def _simplify(conditions: Sequence[Constraint]) -> tuple[Constraint, ...] | None
 
 
 def _without(p: Polynomial, name: str) -> RationalFunction:
-    return RationalFunction.from_terms({m: c for m, c in p.terms if name not in dict(m)})
+    return RationalFunction._from_terms({m: c for m, c in p.terms if name not in dict(m)})
 
 
 def _eliminate(equations: list[Polynomial]) -> Solved:

@@ -26,9 +26,10 @@ from fiberprod.scalars.symbolic.arithmetic import (
     is_rational,
     operator,
     reading,
+    to_float,
 )
 from fiberprod.scalars.symbolic.printing import PLAIN
-from fiberprod.text import clip, number, require
+from fiberprod.text import brief, clip, number, require
 
 MAX_DEGREE = 200
 
@@ -179,7 +180,8 @@ class Algebraic(Arithmetic):
     @classmethod
     def roots(cls, coefficients: Iterable[Any]) -> list["Algebraic"]:
         """The distinct real roots of c₀ + c₁x + c₂x² + …, in rising order."""
-        require(coefficients, Iterable, "The coefficients")
+        if not isinstance(coefficients, Sequence | Iterator) or isinstance(coefficients, str):
+            raise InputTypeError(f"Give the coefficients as a list, not {brief(coefficients)}.")
         poly = _poly(map(rational, coefficients))
         if poly.is_zero():
             raise InputValueError("Every number is a root of 0; give a nonzero coefficient.")
@@ -192,7 +194,7 @@ class Algebraic(Arithmetic):
         return [root.element(_X) for root in roots]
 
     @classmethod
-    def in_one_field(cls, values: Iterable[Any]) -> list["Algebraic"]:
+    def _in_one_field(cls, values: Iterable[Any]) -> list["Algebraic"]:
         """The same numbers, written so that arithmetic among them needs no larger field."""
         root, polys = _together([cls.of(value) for value in values])
         return [root.element(poly) for poly in polys]
@@ -200,6 +202,7 @@ class Algebraic(Arithmetic):
     @classmethod
     def sum(cls, terms: Sequence[Any]) -> "Algebraic":
         """The sum of all terms."""
+        require(terms, Iterable, "The list of terms")
         root, polys = _together([cls.of(term) for term in terms])
         return root.element(reduce(op.add, polys, fmpq_poly()))
 
@@ -277,7 +280,9 @@ class Algebraic(Arithmetic):
         return self if self.is_nonnegative() else -self
 
     def __float__(self) -> float:
-        return next(float(a) for a, b in self._enclosures() if float(a) == float(b))
+        # A wide interval can reach past the largest float, though the number is small.
+        ends = ((to_float(a), to_float(b)) for a, b in self._enclosures() if b - a < 1)
+        return next(a for a, b in ends if a == b)
 
     def __int__(self) -> int:
         return next(int(a) for a, b in self._enclosures() if int(a) == int(b))

@@ -105,6 +105,14 @@ def power(base: Scalar, exponent: int) -> Scalar:
     return base**exponent
 
 
+def to_float(value: mpq) -> float:
+    """The nearest float."""
+    try:
+        return float(value)
+    except OverflowError:
+        raise TooLargeError(f"{number(value)} is too large for a float; keep it exact.") from None
+
+
 def total(terms: list[Scalar]) -> Scalar:
     """The sum of scalars, in the largest field among them."""
     field = next((type(term) for term in terms if type(term) is not mpq), None)

@@ -13,7 +13,7 @@ import attrs
 from fiberprod.errors import InputTypeError, TooLargeError, ZeroMassError
 from fiberprod.scalars.symbolic.arithmetic import reading
 from fiberprod.scalars.symbolic.function import BranchError, RationalFunction, parameters
-from fiberprod.text import brief, clip
+from fiberprod.text import brief, clip, require
 
 MAX_NESTING = 50
 
@@ -42,11 +42,11 @@ class Constraint(ABC):
     __slots__ = ()
 
     @abstractmethod
-    def comparisons(self) -> Iterator["Comparison"]:
+    def _comparisons(self) -> Iterator["Comparison"]:
         """The comparisons that it is made of."""
 
     @abstractmethod
-    def map(self, change: Callable[["Comparison"], "Constraint"]) -> "Constraint":
+    def _map(self, change: Callable[["Comparison"], "Constraint"]) -> "Constraint":
         """The constraint with each comparison changed."""
 
     @abstractmethod
@@ -80,11 +80,12 @@ class Constraint(ABC):
     @property
     def parameters(self) -> tuple[str, ...]:
         """The names that occur in it, sorted."""
-        sides = (side for c in self.comparisons() for side in (c.left, c.right))
+        sides = (side for c in self._comparisons() for side in (c.left, c.right))
         return tuple(sorted({name for side in sides for name in side.parameters}))
 
     def substitute(self, values: Mapping[str, Any]) -> "Constraint":
         """Replaces parameters by rationals or functions. It holds only where these are defined."""
+        require(values, Mapping, "A substitution")
 
         def change(c: Comparison) -> Constraint:
             used = [RationalFunction.of(values[x]) for x in c.parameters if x in values]
@@ -99,10 +100,11 @@ class Constraint(ABC):
             lost = [guard for guard in needed if _zeros(guard) - shown]
             return Constraint.all([Comparison(left, c.relation, right), *lost])
 
-        return self.map(change)
+        return self._map(change)
 
     def rename(self, names: Mapping[str, str]) -> "Constraint":
         """Replaces names by names, all at once."""
+        require(names, Mapping, "A renaming")
         return self.substitute(
             {x: parameters([names[x]])[0] for x in self.parameters if x in names}
         )
@@ -130,10 +132,10 @@ class Comparison(Constraint):
     relation: str
     right: RationalFunction
 
-    def comparisons(self) -> Iterator["Comparison"]:
+    def _comparisons(self) -> Iterator["Comparison"]:
         yield self
 
-    def map(self, change: Callable[["Comparison"], Constraint]) -> Constraint:
+    def _map(self, change: Callable[["Comparison"], Constraint]) -> Constraint:
         return change(self)
 
     def holds(self, point: Mapping[str, Any]) -> bool:
@@ -165,12 +167,12 @@ class Junction(Constraint):
     def depth(self) -> int:
         return 1 + max((c.depth for c in self.parts if isinstance(c, Junction)), default=0)
 
-    def comparisons(self) -> Iterator[Comparison]:
+    def _comparisons(self) -> Iterator[Comparison]:
         for part in self.parts:
-            yield from part.comparisons()
+            yield from part._comparisons()
 
-    def map(self, change: Callable[[Comparison], Constraint]) -> Constraint:
-        return _join(self.connective, [part.map(change) for part in self.parts])
+    def _map(self, change: Callable[[Comparison], Constraint]) -> Constraint:
+        return _join(self.connective, [part._map(change) for part in self.parts])
 
     def holds(self, point: Mapping[str, Any]) -> bool:
         return (all if self.connective == "&" else any)(part.holds(point) for part in self.parts)
@@ -209,6 +211,7 @@ def parts_of(constraint: Constraint, connective: str) -> tuple[Constraint, ...]:
 
 
 def _join(connective: str, parts: Iterable[Constraint]) -> Constraint:
+    require(parts, Iterable, "The list of constraints")
     flat = tuple(dict.fromkeys(c for part in parts for c in parts_of(checked(part), connective)))
     if len(flat) == 1:
         return flat[0]

@@ -13,6 +13,8 @@ from typing import Any, TypeAlias
 
 from gmpy2 import lcm, mpq
 
+from fiberprod.scalars.gate import MAX_EXPONENT
+from fiberprod.scalars.symbolic.arithmetic import whole
 from fiberprod.scalars.symbolic.polynomial import (
     PRIME,
     Monomial,
@@ -21,6 +23,7 @@ from fiberprod.scalars.symbolic.polynomial import (
     Terms,
     check_size,
     expand,
+    multiply_out,
     primitive,
     shift,
     variable,
@@ -35,7 +38,7 @@ def merge(first: Factors, second: Mapping[Polynomial, int], times: int = 1) -> F
     merged = first.copy()
     for p, exponent in second.items():
         if exponent := merged.get(p, 0) + times * exponent:
-            merged[p] = exponent
+            merged[p] = exponent if abs(exponent) <= MAX_EXPONENT else whole(exponent)
         else:
             del merged[p]
     return merged
@@ -115,7 +118,7 @@ def from_terms(terms: Mapping[Monomial, int | mpq]) -> Product:
     for monomial in terms:
         if shared:
             shared = {x: min(e, shared[x]) for x, e in monomial if x in shared}
-    factors = {variable(x): e for x, e in shared.items()}
+    factors = {variable(x): whole(e) for x, e in shared.items()}
     if len(terms) == 1:
         return mpq(*terms.values()), factors
     if shared:
@@ -205,14 +208,26 @@ def _add_expanded(terms: Sequence[tuple[mpq, Iterable[tuple[Polynomial, int]]]])
     lowest = {p: min(es) if len(es) == len(terms) else min(0, *es) for p, es in exponents.items()}
     common = {p: e for p, e in lowest.items() if e}
     scale = math.lcm(*(int(c.denominator) for c, _ in terms))
+    parts = [(int(c * scale), merge(dict(factors), common, -1)) for c, factors in terms]
+    constant, found = from_terms(_expanded(parts))
+    return constant / scale, merge(common, found)
+
+
+def _expanded(parts: Sequence[tuple[int, Factors]]) -> Mapping[Monomial, int]:
+    """The terms of a sum of multiples of products of positive powers."""
+    ring = Ring.around(p for _, factors in parts for p in factors)
+    if 0 < len(ring.names) <= 3 and len(parts) > 20:  # Most terms coincide, so FLINT adds them.
+        element = ring.context.constant(0)
+        for weight, factors in parts:
+            element += weight * multiply_out(ring, factors)
+            check_size(len(element))
+        return ring.terms(element)
     summed: defaultdict[Monomial, int] = defaultdict(int)
-    for c, factors in terms:
-        weight = int(c * scale)
-        for monomial, coefficient in expand(merge(dict(factors), common, -1)):
+    for weight, factors in parts:
+        for monomial, coefficient in expand(factors):
             summed[monomial] += weight * coefficient
         check_size(len(summed))
-    constant, found = from_terms(summed)
-    return constant / scale, merge(common, found)
+    return summed
 
 
 # Once the common factors are out, every row of a block is the same small sum.

@@ -17,7 +17,7 @@ from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError,
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import rational, scalar
 from fiberprod.scalars.symbolic.algebraic import Algebraic
-from fiberprod.scalars.symbolic.arithmetic import Arithmetic, is_rational, power, reading, whole
+from fiberprod.scalars.symbolic.arithmetic import Arithmetic, is_rational, power, reading, to_float
 from fiberprod.scalars.symbolic.factored import (
     Factors,
     add,
@@ -94,13 +94,14 @@ class RationalFunction(Arithmetic):
         return cls(constant, powers, are_irreducible(powers))
 
     @classmethod
-    def from_terms(cls, terms: Mapping[Monomial, int]) -> "RationalFunction":
+    def _from_terms(cls, terms: Mapping[Monomial, int]) -> "RationalFunction":
         """The polynomial with these integer coefficients."""
         return cls.from_powers(*from_terms(terms))
 
     @classmethod
     def sum(cls, terms: Sequence[Any]) -> "RationalFunction":
         """The sum, found by first adding the terms that share factors."""
+        require(terms, Iterable, "The list of terms")
         return cls.from_powers(*add([(f.constant, f._powers) for f in map(cls.of, terms)]))
 
     def _times(self, other: Self, exponent: int) -> "RationalFunction":
@@ -108,7 +109,6 @@ class RationalFunction(Arithmetic):
             a, b = self.constant, other.constant
             constant = a * b if exponent == 1 else a / b
         else:
-            whole(exponent * max(other._powers.values(), key=abs, default=0))
             constant = self.constant * power(other.constant, exponent)
         if not constant:
             return RationalFunction(constant, {}, True)
@@ -164,7 +164,7 @@ class RationalFunction(Arithmetic):
         return self.of(abs(self._number()))
 
     def __float__(self) -> float:
-        return float(self._number())
+        return to_float(self._number())
 
     def __int__(self) -> int:
         return int(self._number())
@@ -242,7 +242,7 @@ class RationalFunction(Arithmetic):
         """The partial derivative by the parameter of that name."""
         require(name, str, "A parameter's name")
         parts = [
-            e * self.from_terms(p.gradient[name]) / function(p)
+            e * self._from_terms(p.gradient[name]) / function(p)
             for p, e in self._powers.items()
             if name in p.gradient
         ]
@@ -289,7 +289,7 @@ class RationalFunction(Arithmetic):
         """The inverse of `to_data`."""
         with reading("a rational function", data):
             constant, factors = data
-            powers = (cls.from_terms(read_terms(terms)) ** e for terms, e in factors)
+            powers = (cls._from_terms(read_terms(terms)) ** e for terms, e in factors)
             return math.prod(powers, start=cls.of(rational(constant)))
 
 

@@ -19,6 +19,7 @@ from gmpy2 import mpq, mpz
 
 from fiberprod.errors import InputValueError, TooLargeError
 from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.gate import MAX_EXPONENT
 from fiberprod.scalars.symbolic.arithmetic import check_bits, integer, power, total, whole
 from fiberprod.text import count, require
 
@@ -168,6 +169,8 @@ def residue(terms: Iterable[tuple[Monomial, int]]) -> int:
 def primitive(terms: Mapping[Monomial, int]) -> tuple[int, Polynomial]:
     """The signed content and the primitive part of nonzero terms with no common parameter."""
     ordered = sorted(terms, key=lambda m: (degree(m), [(x, -e) for x, e in m]))
+    if degree(ordered[-1]) > MAX_EXPONENT:
+        whole(max(e for monomial in terms for _, e in monomial))
     content = math.gcd(*terms.values()) * (1 if terms[ordered[0]] > 0 else -1)
     return content, intern(tuple((m, terms[m] // content) for m in ordered))
 
@@ -234,12 +237,15 @@ def expand(factors: Mapping[Polynomial, int]) -> Iterable[tuple[Monomial, int]]:
     sums = {p: e for p, e in factors.items() if len(p.terms) > 1}
     if not sums:
         return [(monomial, 1)]
-    terms = next(iter(sums)).terms if sum(sums.values()) == 1 else _multiply_out(sums).items()
+    terms: Iterable[tuple[Monomial, int]] = next(iter(sums)).terms
+    if sum(sums.values()) > 1:
+        ring = Ring.around(sums)
+        terms = ring.terms(multiply_out(ring, sums)).items()
     return [(shift(m, monomial), c) for m, c in terms] if monomial else terms
 
 
-def _multiply_out(factors: Mapping[Polynomial, int]) -> dict[Monomial, int]:
-    ring = Ring.around(factors)
+def multiply_out(ring: Ring, factors: Mapping[Polynomial, int]) -> Any:
+    """A product of positive powers, as an element of the ring."""
     product, bits = ring.context.constant(1), 0
     for p, exponent in factors.items():
         factor = ring.lift(p.terms)
@@ -257,4 +263,4 @@ def _multiply_out(factors: Mapping[Polynomial, int]) -> dict[Monomial, int]:
         check_size(size, len(ring.names))
         check_bits(size * bits // 8)
         product *= factor**exponent
-    return ring.terms(product)
+    return product
