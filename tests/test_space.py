@@ -5,6 +5,8 @@ import json
 import math
 import pickle
 import random
+import signal
+import threading
 
 import pytest
 import z3
@@ -261,3 +263,17 @@ def test_a_dimension_without_a_certificate_is_undecided():
         touching.points()
     with time_limit(0), pytest.raises(errors.UndecidedError):
         simplex("a b").implies(a <= 1)
+
+
+def test_ctrl_c_stops_a_hard_question():
+    x = parameters([f"x{i}" for i in range(9)])
+    squares = sum((x[i] * x[i - 1] - x[i - 3] ** 2 + x[i - 5] - 1) ** 2 for i in range(9))
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    press = threading.Timer(0.7, signal.pthread_kill, [threading.get_ident(), signal.SIGINT])
+    try:
+        press.start()
+        with pytest.raises(KeyboardInterrupt):
+            Space().implies(squares >= 0)
+    finally:
+        press.cancel()
+        signal.signal(signal.SIGINT, previous)

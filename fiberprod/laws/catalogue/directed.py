@@ -11,6 +11,7 @@ from fiberprod.combinations.combination import (
     right_markov,
     structured_markov,
 )
+from fiberprod.laws.catalogue.products import aggregation
 from fiberprod.laws.scope import HALVES, MODEST, Scope
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
@@ -53,11 +54,7 @@ def left_is_homogeneous(some: Source, left: Operation) -> Sides:
 @law(about=left_markov, inputs="any", scope=HALVES)
 def left_commutes_with_aggregation(some: Source, left: Operation) -> Sides:
     """Aggregating left(f, g) within the fibers of I is combining the aggregate of f."""
-    p, q = some.cospan()
-    a = some.surjection(onto=p.dom)
-    f, g = some.operands(a >> p, q)
-    coarsen = Pullback(a >> p, q).map(a, Map.identity(q.dom), into=Pullback(p, q))
-    return left(a >> p, q)(f, g).aggregate(coarsen), left(p, q)(f.aggregate(a), g)
+    return aggregation.statement(some, left)  # type: ignore[no-any-return]
 
 
 @law(about=left_markov, inputs="any", scope=MODEST, provable=False)

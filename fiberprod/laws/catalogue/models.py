@@ -107,6 +107,16 @@ def nested_images(some: Source) -> Iterator[Sides]:
                 yield at(small, **point), at(large, **dict(sorted(embed(**point).items())))
 
 
+@law(scope=Scope(metacategories=2, cases=8))
+def meta_is_restricted_lower(some: Source) -> Iterator[Sides]:
+    """On meta-consistent models, the restricted lower combination is the Markov combination."""
+    p, q = some.cospan()
+    f, g = saturated_pair(p, q, prefix="")
+    meta, lower = markov(p, q)(f, g), lower_markov(p, q, restricted=True)(f, g)
+    yield dict(meta.items()), dict(lower.items())
+    yield all(map(meta.space.implies, lower.space.constraints)), True
+
+
 @law(about=markov, scope=HALVES)
 def mixture_by_combining(some: Source, star: Operation) -> Sides:
     """Two products, a Markov combination and aggregates give t f + (1 − t) g (Proposition 16)."""

@@ -23,7 +23,7 @@ from fiberprod.scalars.symbolic.arithmetic import total
 from fiberprod.scalars.symbolic.polynomial import Monomial, Polynomial, Ring
 
 MAX_UNKNOWNS = 12
-_BASIS_LIMITS = (120, 600, 20_000)  # Polynomials, terms and bits: FLINT cannot be interrupted.
+_BASIS_LIMITS = (120, 250, 5_000)  # Polynomials, terms and bits: FLINT cannot be interrupted.
 _FORM = ""  # No parameter has this name.
 
 
