@@ -422,3 +422,50 @@ def test_sampling_leaves_nothing_behind(tmp_path):
     )
     subprocess.run([sys.executable, "mine.py"], cwd=tmp_path, check=True)
     assert os.listdir(tmp_path) == ["mine.py"]
+
+
+def supplied(ask, **options):
+    """Everything that `ask(some)` gives during one check."""
+    found = []
+    laws.check(laws.law(lambda some: (found.append(ask(some)), None)), **options)
+    return found
+
+
+def test_the_default_seed_draws_weights_that_no_float_holds():
+    weights = supplied(lambda some: some.number())
+    assert weights == supplied(lambda some: some.number(), seed=0)
+    assert {1, 2**53 + 1, 2**63 - 1, 2**64 + 1} <= set(map(abs, weights))
+
+
+def test_enumeration_reaches_unequal_positive_masses_and_every_small_total():
+    three = fp.FinSet("abc")
+    dists = supplied(lambda some: some.dist(three, positive=True), by="enumeration")
+    assert sorted(f["a"] for f in dists) == [mpq(1, 4), mpq(1, 4), mpq(1, 3), mpq(1, 2)]
+    counts = supplied(lambda some: some.counts(three), by="enumeration")
+    expected = [c for c in product(range(4), repeat=3) if 1 <= sum(c) <= 3]
+    assert sorted(tuple(n[x] for x in three) for n in counts) == expected
+
+
+def test_a_proof_refutes_with_lawful_numbers():
+    is_zero = laws.law(lambda some: (some.counts(fp.FinSet("ab")).total, 0))
+    assert laws.check(is_zero, by="proof").witness.inputs == (fp.Vector({"a": 1, "b": 2}),)
+
+
+def test_no_case_is_started_before_its_size():
+    starts = []
+    counted = laws.law(lambda some: (starts.append(0), some.finset() and None))
+    assert laws.check(counted, by="enumeration").scope.cases == len(starts) == 3
+
+
+def test_the_overrun_limit_from_both_sides():
+    def verdict(n):
+        chosen = laws.law(lambda some: (some.element(range(n)),) * 2)
+        return laws.check(chosen, by="enumeration", scope=ONE)
+
+    assert verdict(13).passed
+    assert "too many cases" in verdict(14).reason
+
+
+def test_a_vector_is_not_ordered_against_a_number():
+    with pytest.raises(fp.FiberprodError, match="cannot order"):
+        laws.replay(laws.law(lambda some: laws.at_most(fp.Vector({0: 1}), 1)))
