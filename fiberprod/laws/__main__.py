@@ -1,6 +1,7 @@
 """Checks the library against its catalogue of laws. The exit status is 1 on any surprise."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -51,7 +52,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error(f"there is no suite {unknown[0]!r}; choose from {', '.join(suites)}")
     tables = plan(names)
     todo = list(chain.from_iterable(tables.values()))
-    with ProcessPoolExecutor() as pool:
+    # Cases leave few cycles, so the workers collect garbage seldom.
+    with ProcessPoolExecutor(initializer=gc.set_threshold, initargs=(100_000,)) as pool:
         running = pool.map(Job.run, todo)
         verdicts = list(tqdm(running, total=len(todo), unit="check", leave=False, disable=None))
     remaining = iter(verdicts)

@@ -77,7 +77,7 @@ def likelihood_ratios(some: Source, star: Operation) -> Sides:
     )
 
 
-@law(about=markov, scope=HALVES, provable=False)
+@law(about=markov, scope=Scope(denominator=2, cases=70), provable=False)
 def divergences_add(some: Source, star: Operation) -> Sides:
     """KL(f ⋆ g ‖ f′ ⋆ g′) + KL(m ‖ m′) is KL(f ‖ f′) + KL(g ‖ g′), for positive f′ and g′.
 
@@ -95,7 +95,7 @@ def divergences_add(some: Source, star: Operation) -> Sides:
     return _divergences(joints, base), _divergences(first, second)
 
 
-@law(scope=HALVES, provable=False)
+@law(scope=MODEST, provable=False)
 def couplings_obey_bounds(some: Source) -> Iterator[Sides]:
     """The probability of an event under any coupling is within its Fréchet bounds."""
     square = Pullback(*some.cospan())
@@ -121,7 +121,7 @@ def cell_bounds(some: Source, bounds: Operation) -> Iterator[Sides]:
     yield all(low == high for low, high in found.values()), max(widths) <= 1
 
 
-@law(about=frechet_bounds, scope=HALVES, provable=False)
+@law(about=frechet_bounds, scope=MODEST, provable=False)
 def event_bounds(some: Source, bounds: Operation) -> Sides:
     """The most that an event can have is a minimum cut, and the least is 1 − its complement's."""
     p, q = some.cospan()

@@ -69,7 +69,7 @@ def left_to_right_distance(some: Source, left: Operation) -> Sides:
     )
 
 
-@law(about=structured_markov, scope=HALVES)
+@law(about=structured_markov, scope=Scope(cases=100))
 def structured_margin(some: Source, structured: Operation) -> Iterator[Sides]:
     """f ⊗_h g has the margin h, and is the Markov combination of its own aggregates."""
     p, q = some.cospan()
