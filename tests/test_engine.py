@@ -41,7 +41,8 @@ def test_the_limits_on_listing_from_both_sides(monkeypatch):
 
 def test_a_query_takes_no_more_tables_than_it_needs():
     scopes = "ab", "abc", "abd", "de"
-    tree = fp.glue(*(fp.Dist.uniform(fp.Grid(dict.fromkeys(x, (0, 1)))) for x in scopes))._tree
+    grids = [fp.Grid(dict.fromkeys(names, (0, 1))) for names in scopes]
+    tree = fp.glue(*(fp.Vector([1] * grid.size, on=grid) for grid in grids), margin="first")._tree
     tree.homes[tree.axes[0]] = 1  # Any table that holds a variable may be its home.
     a, _, _, _, e = tree.axes
     assert connecting(tree, [a, e]) == {2, 3}
