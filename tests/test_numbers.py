@@ -2,11 +2,11 @@
 
 import math
 from decimal import Decimal
-from fractions import Fraction  # noqa: TID251  (users may bring one)
 
 import gmpy2
 import numpy as np
 import pytest
+import sympy
 from gmpy2 import mpq, mpz
 from hypothesis import given
 from hypothesis import strategies as st
@@ -28,7 +28,7 @@ edgy = st.builds(mpq.__mul__, oracle.signed, st.sampled_from([1, -1, mpq(1, 2**6
         (np.uint64(2**64 - 1), 2**64 - 1),
         (np.int8(-3), -3),
         (mpz(7), 7),
-        (Fraction(1, 3), mpq(1, 3)),
+        (sympy.Rational(1, 3), mpq(1, 3)),
         (Decimal("-1.50E+2"), -150),
         (" 3 / 4 ", mpq(3, 4)),
         ("+1", 1),
@@ -80,12 +80,13 @@ def test_the_limit_on_exponents():
 
 
 @given(st.text("0123456789+-./e_ ", max_size=7))
-def test_the_parser_agrees_with_fraction_or_refuses(text):
+def test_the_parser_agrees_with_decimal_or_refuses(text):
     try:
         value = rational(text)
     except fp.FiberprodError:
         return
-    assert value == Fraction(text.replace(" ", ""))
+    top, _, bottom = text.partition("/")
+    assert value * int(bottom or 1) == mpq(*Decimal(top).as_integer_ratio())
 
 
 @given(st.lists(st.tuples(edgy, edgy, st.integers(0, 3)), max_size=9))
