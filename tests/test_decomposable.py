@@ -457,3 +457,14 @@ def test_numbers_that_would_swell_are_refused(monkeypatch):
     monkeypatch.setattr(tables, "MAX_TABLE_BITS", 10)
     with pytest.raises(fp.TooLargeError, match="bits"):
         BOTH.odds_ratios(SQUARE.normalize(), "mod")
+
+
+def test_a_ranking_prints_its_best_five():
+    ranking = search(fp.Vector(range(8), on=fp.Grid({"x": "ab", "y": "ab", "<z>": "ab"})))
+    _, *rows, remark = str(ranking).splitlines()
+    assert [row.split(maxsplit=2) for row in rows] == [
+        [str(n), f"{math.log(evidence):.2f}", str(model.cliques)]
+        for n, (model, evidence) in enumerate(ranking[:5])
+    ]
+    assert remark == "8 models, 5 shown"
+    assert "&lt;z&gt;" in ranking._repr_html_()

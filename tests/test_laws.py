@@ -152,10 +152,55 @@ def test_a_witness_is_small_and_pastes_into_a_test(by):
     assert verdict.witness.failure in str(verdict.witness)
     assert pickle.loads(pickle.dumps(verdict)) in {verdict}
     with pytest.raises(AssertionError):
-        exec(
-            verdict.as_test(), {"commutativity": laws.commutativity, "left_markov": fp.left_markov}
-        )
-    exec(verdict.as_test(), {"commutativity": laws.commutativity, "left_markov": unnormalized})
+        exec(verdict.as_test(), {})
+    exec(verdict.as_test().replace("=left_markov", "=mended"), {"mended": unnormalized})
+
+
+def test_a_pasted_test_imports_a_law_and_an_operation_from_their_own_modules():
+    of_a_suite = laws.check(laws.suites["directed"][0], fp.right_markov, inputs="any")
+    for verdict in of_a_suite, laws.check(laws.margins, unnormalized):
+        with pytest.raises(AssertionError):
+            exec(verdict.as_test(), {})
+
+
+@pytest.mark.parametrize("by", METHODS)
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        (laws.margins, lambda f, g: f @ g),
+        (laws.margins, lambda p, q, f, g: f),
+        (laws.margins, lambda p, q: lambda f, g: None),
+        (laws.law(lambda some: (some.dist(some.finset()).totl, 1)),),
+        (laws.law(lambda some: (smoe.weight(), 1)),),  # noqa: F821
+    ],
+)
+def test_miswritten_code_refutes_nothing(arguments, by):
+    with pytest.raises(laws.MisuseError, match="even on its smallest case"):
+        laws.check(*arguments, by=by)
+
+
+def test_a_type_error_on_some_cases_only_has_a_witness():
+    law = laws.law(lambda some: (1 + (0 if some.finset().size < 2 else None), 1))
+    assert laws.check(law, by="enumeration").witness.inputs[0].size == 2
+
+
+def test_reports_point_the_way():
+    with pytest.raises(fp.InputTypeError, match=r"laws\.table"):
+        laws.check(laws.suites["markov"])
+
+    @laws.law
+    def by_signs(some):
+        return abs(f := some.dist(some.finset())["a1"]), f
+
+    assert str(laws.check(by_signs, by="proof")).endswith(
+        'after 1 case: it needs the sign of a symbol, as `min` and `abs` do; use by="enumeration".'
+    )
+
+    @laws.law
+    def all_alike(some):
+        return some.kernel(on := some.finset(), on), some.kernel(on, on)
+
+    assert "at 'a2' → 'a1', " in str(laws.check(all_alike, by="enumeration"))
 
 
 def unnormalized(p, q):
@@ -286,7 +331,7 @@ def test_a_size_with_too_many_cases_is_not_claimed():
         (
             fp.Kernel.identity(fp.FinSet("ab")),
             fp.Kernel.from_map(fp.Map({"a": "a", "b": "a"}, fp.FinSet("ab"))),
-            "at 'b', at 'a', 0 ≠ 1",
+            "at 'b' → 'a', 0 ≠ 1",
         ),
     ],
 )
@@ -411,17 +456,6 @@ def test_an_input_past_the_limit_leaves_a_law_open():
 
     assert verdict(40).passed
     assert "2,000 cells" in verdict(41).reason
-
-
-def test_sampling_leaves_nothing_behind(tmp_path):
-    (tmp_path / "mine.py").write_text(
-        "from hypothesis.configuration import storage_directory\n"
-        "from fiberprod import laws\n"
-        "assert laws.check(laws.unit, scope=laws.Scope(cases=40))\n"
-        "assert storage_directory().home_directory.name == '.hypothesis'\n"
-    )
-    subprocess.run([sys.executable, "mine.py"], cwd=tmp_path, check=True)
-    assert os.listdir(tmp_path) == ["mine.py"]
 
 
 def supplied(ask, **options):

@@ -133,7 +133,6 @@ BROKEN = {
     "by position": (by_position, laws.margins, ALL),
     "wrong carrier": (on_the_product, laws.commutativity, ALL),
     "refuses lawful zeros": (refusing_zeros, laws.margins, ALL),
-    "returns nothing": (lambda p, q: lambda f, g: None, laws.margins, ALL),
     "squares h": (
         lambda p, q, h: fp.structured_markov(
             p, q, fp.Vector({k: x * x for k, x in h.items()}, on=h.carrier).normalize()

@@ -1,5 +1,6 @@
-"""The manual names only what exists, its links resolve, and every public name has a docstring."""
+"""The manual names only what exists, its links resolve, and every public name has a doctest."""
 
+import doctest
 import inspect
 import pkgutil
 import re
@@ -119,6 +120,39 @@ def test_every_public_name_has_a_docstring(module):
         return value.__doc__ if inspect.isclass(value) else inspect.getdoc(value)
 
     assert sorted({name for name, value in public_values(module) if not docstring(value)}) == []
+
+
+def without_a_doctest(values):
+    """A property may be shown in its class's doctest. pdoc leaves out what is marked `@private`."""
+    return {
+        name
+        for name, value in values
+        if callable(value)
+        and "@private" not in (text := inspect.getdoc(value) or "")
+        and not doctest.DocTestParser().get_examples(text)
+    }
+
+
+@pytest.mark.parametrize("module", PUBLIC_MODULES, ids=lambda module: module.__name__)
+def test_every_public_function_class_and_method_has_a_doctest(module):
+    assert without_a_doctest(public_values(module)) == set()
+
+
+def test_a_missing_doctest_is_noticed():
+    values = {"bare": anchors, "shown": fp.Model.at, "hidden": fp.Space.to_data}
+    assert without_a_doctest(values.items()) == {"bare"}
+
+
+@pytest.mark.parametrize(
+    "law", [value for value in vars(laws).values() if isinstance(value, laws.Law)]
+)
+def test_the_doctest_of_a_law_holds(law):
+    """pytest collects doctests from functions and classes, and a law is neither."""
+    text, names = inspect.getdoc(law.statement), {"fp": fp, law.name: law}
+    test = doctest.DocTestParser().get_doctest(text, names, law.name, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(test)
+    assert attempted
+    assert not failed
 
 
 def test_the_reference_covers_every_exported_name():

@@ -307,3 +307,73 @@ def test_a_distribution_times_a_model():
     (t,) = fp.parameters("t")
     joint = fp.Dist({"a": "1/3", "b": "2/3"}) @ fp.Model({0: t, 1: 1 - t})
     assert joint["b", 0] == 2 * t / 3
+
+
+def test_prob_and_expect_are_sums_over_the_cells_at_a_point():
+    def table(name, u):
+        grid = fp.Grid({"x": [0, 1], name: [0, 2**63]})
+        return fp.Model([t * u, t * (1 - u), 0, 1 - t], on=grid)
+
+    for model in fp.glue(table("y", a), table("z", b)), fp.Model(table("y", a).at(t="1/3", a=0)):
+        point = dict(zip(model.space.parameters, ["1/3", "2/7", "3/5"], strict=False))
+        cells = dict(model.at(point).items())
+        chosen = {x for x in cells if x[1]}
+        for event in chosen, chosen.__contains__, {"y": 2**63}:
+            assert model.prob(event).at(point) == sum(cells[x] for x in chosen)
+        mean = model.expect(model.carrier.coordinate("y"), sum)
+        assert mean.at(point) == sum(x[1] * sum(x) * mass for x, mass in cells.items())
+        assert (model.prob(set()), model.prob({})) == (0, 1)
+
+
+def test_prob_and_expect_resolve_margins_and_use_equations():
+    joint = fp.left_markov(SPLIT, SAME)(TRIANGLE, COIN)
+    assert joint.prob({(0, 0)}) == joint[0, 0] == a * t / (a + b)
+    assert fp.Model({0: a, 1: b}, fp.simplex("a b")).prob({0, 1}) == 1
+    assert COIN.expect(lambda n: (n - (1 - t)) ** 2) == t * (1 - t)
+
+
+def test_likelihood_matches_counts_by_label():
+    counts = fp.Vector({2: 1, 0: 3, 1: 2})
+    assert models.likelihood(TRIANGLE, counts) == a**3 * b**2 * (1 - a - b)
+    assert models.likelihood(COIN.substitute(t=1), fp.Vector({0: 0, 1: 1})) == 0
+    with pytest.raises(fp.CarrierError):
+        models.likelihood(COIN, counts)
+    assert models.likelihood(COIN, fp.Vector({0: 0, 1: 0})) == 1
+    for bad, cause in ("1/2", "whole counts"), (t, "whole counts"), (-1, "at least 0"):
+        with pytest.raises(fp.InputValueError, match=cause):
+            models.likelihood(COIN, fp.Vector({0: bad, 1: 1}))
+    with pytest.raises(fp.InputTypeError, match="DecomposableModel"):
+        models.mle(fp.Vector([1, 1], on=fp.Grid({"x": "ab"})))
+
+
+@pytest.mark.parametrize("value", [COIN, COIN.space, t < 1, 1 - t])
+def test_a_bare_parameter_is_its_name(value):
+    expected = value.substitute({"t": s**2})
+    assert value.substitute({t: s**2}) == value.substitute(t=s**2) == expected != value
+    if value is not COIN:
+        assert value.rename({t: s}) == value.substitute(t=s)
+    with pytest.raises(fp.InputTypeError, match="name"):
+        value.substitute({t**2: s})
+    with pytest.raises(fp.InputValueError, match="twice"):
+        value.substitute({t: 0, "t": 1})
+
+
+def test_points_take_bare_parameters():
+    assert TRIANGLE.at({a: "1/2"}, b=0) == fp.Dist({0: "1/2", 1: 0, 2: "1/2"})
+    assert ({t: 1} in COIN.space, {t: 2} in COIN.space) == (True, False)
+    assert COIN.is_invariant(fp.Bijection({0: 1, 1: 0}), via={t: 1 - t})
+    with pytest.raises(fp.UnknownLabelError, match="'a', 'b' are not parameters"):
+        COIN.at({t: 0, a: 0, b: 0})
+    with pytest.raises(fp.InputValueError, match="outside") as caught:
+        COIN.at(t=2)
+    assert caught.type is fp.InputValueError
+
+
+def test_numbers_in_formulas_read_well():
+    root = fp.Algebraic.roots([-1, 0, 3])[1]
+    assert repr(models.binomial(2, t).at(t=root)).endswith("2: mpq(1,3)})")
+    assert repr(t < "1/2") == "t < '1/2'"
+    with pytest.raises(fp.InputTypeError, match=r"^In a formula: the float 0\.5"):
+        _ = t < 0.5
+    with pytest.raises(fp.InputTypeError, match="unpack"):
+        t * fp.parameters("s")

@@ -12,6 +12,15 @@ from fiberprod.decomposable.fit import Fit
 from fiberprod.decomposable.model import DecomposableModel
 from fiberprod.decomposable.parametrizations import logarithms, odds
 from fiberprod.decomposable.prior import DirichletPrior
-from fiberprod.decomposable.ranking import Ranking, search
+from fiberprod.decomposable.ranking import RankError, Ranking, search
 
-__all__ = ["DecomposableModel", "DirichletPrior", "Fit", "Ranking", "logarithms", "odds", "search"]
+__all__ = [
+    "DecomposableModel",
+    "DirichletPrior",
+    "Fit",
+    "RankError",
+    "Ranking",
+    "logarithms",
+    "odds",
+    "search",
+]

@@ -151,7 +151,14 @@ class Fit:
         return chi_squared_tail(self.deviance, self.df)
 
     def to_frame(self, backend: str = "pandas", *, floats: bool = False, zeros: bool = True) -> Any:
-        """The fitted counts as a dataframe; see `Vector.to_frame`."""
+        """The fitted counts as a dataframe; see `Vector.to_frame`.
+
+        >>> counts = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
+        >>> fp.decomposable.DecomposableModel([["x"]]).fit(counts).to_frame()
+           x  value
+        0  a      1
+        1  b      3
+        """
         return self.expected.to_frame(backend, floats=floats, zeros=zeros)
 
     def __eq__(self, other: object) -> bool:

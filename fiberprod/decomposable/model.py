@@ -163,7 +163,12 @@ class DecomposableModel:
         return tuple(kernels.to_kernels(self._steps, dist._grid, tables))
 
     def from_conditionals(self, conditionals: Iterable[Kernel]) -> Dist:
-        """The inverse of `conditionals`."""
+        """The inverse of `conditionals`.
+
+        >>> model, dist = DecomposableModel([["x"]]), fp.Dist.uniform(fp.Grid({"x": "ab"}))
+        >>> model.from_conditionals(model.conditionals(dist)) == dist
+        True
+        """
         return kernels.from_kernels(self._steps, conditionals)
 
     def odds_ratios(
@@ -190,7 +195,12 @@ class DecomposableModel:
         return tuple(table.to_vector(dist._grid) for table in tables)
 
     def from_odds_ratios(self, tables: Iterable[Vector], kind: Kind) -> Dist:
-        """The inverse of `odds_ratios`. Any positive entries will do, rational functions too."""
+        """The inverse of `odds_ratios`. Any positive entries will do, rational functions too.
+
+        >>> table = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
+        >>> DecomposableModel([["x"]]).from_odds_ratios([table], "mod")["b",]
+        mpq(3,4)
+        """
         check_kind(kind)
         return parametrizations.distribution(self._steps, *read_tables(self._steps, tables), kind)
 
@@ -234,7 +244,12 @@ class DecomposableModel:
         return product.exact("use `log_likelihood`")
 
     def log_likelihood(self, tables: Iterable[Vector], kind: Kind, counts: Vector) -> float:
-        """The logarithm of `likelihood`, found without it."""
+        """The logarithm of `likelihood`, found without it.
+
+        >>> table = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
+        >>> round(DecomposableModel([["x"]]).log_likelihood([table], "mod", table), 3)
+        -2.249
+        """
         return self._likelihood(tables, kind, counts).log()
 
     def reference_prior(self, grid: Grid) -> DirichletPrior:

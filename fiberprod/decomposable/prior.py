@@ -80,7 +80,13 @@ class DirichletPrior:
         return joint(self.weights, self.grid)
 
     def update(self, counts: Vector) -> DirichletPrior:
-        """The posterior."""
+        """The posterior.
+
+        >>> counts = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
+        >>> prior = fp.decomposable.DecomposableModel([["x"]]).reference_prior(counts.carrier)
+        >>> prior.update(counts).weights[0]["b",]
+        mpq(7,2)
+        """
         counts, tables = self._read(counts), []
         check_dense(self.grid, self.model.cliques)
         for weights in self.weights:
@@ -89,19 +95,43 @@ class DirichletPrior:
         return DirichletPrior(self.model, self.grid, tables)
 
     def evidence(self, counts: Vector) -> mpq:
-        """The marginal likelihood of one ordered sample that has these counts."""
+        """The marginal likelihood of one ordered sample that has these counts.
+
+        >>> counts = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
+        >>> prior = fp.decomposable.DecomposableModel([["x"]]).reference_prior(counts.carrier)
+        >>> prior.evidence(counts)
+        mpq(5,128)
+        """
         return _exact(self._evidence(counts), counts, "use `log_evidence`")
 
     def log_evidence(self, counts: Vector) -> float:
-        """The logarithm of `evidence`, found without it."""
+        """The logarithm of `evidence`, found without it.
+
+        >>> counts = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
+        >>> prior = fp.decomposable.DecomposableModel([["x"]]).reference_prior(counts.carrier)
+        >>> round(prior.log_evidence(counts), 3)
+        -3.243
+        """
         return self._evidence(counts).log()
 
     def bayes_factor(self, other: DirichletPrior, counts: Vector) -> mpq:
-        """The evidence under this prior, over that under the other."""
+        """The evidence under this prior, over that under the other.
+
+        >>> counts = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
+        >>> prior = fp.decomposable.DecomposableModel([["x"]]).reference_prior(counts.carrier)
+        >>> prior.update(counts).bayes_factor(prior, counts)
+        mpq(99,50)
+        """
         return _exact(self._against(other, counts), counts, "use `log_bayes_factor`")
 
     def log_bayes_factor(self, other: DirichletPrior, counts: Vector) -> float:
-        """The logarithm of `bayes_factor`, found without it."""
+        """The logarithm of `bayes_factor`, found without it.
+
+        >>> counts = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
+        >>> prior = fp.decomposable.DecomposableModel([["x"]]).reference_prior(counts.carrier)
+        >>> round(prior.update(counts).log_bayes_factor(prior, counts), 3)
+        0.683
+        """
         return self._against(other, counts).log()
 
     def log_density(self, dist: Dist, kind: Kind | Literal["conditionals"]) -> float:

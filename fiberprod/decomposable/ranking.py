@@ -25,20 +25,27 @@ from fiberprod.decomposable.model import DecomposableModel, read_total
 from fiberprod.decomposable.prior import check_grid
 from fiberprod.decomposable.products import Product, multiply
 from fiberprod.errors import FiberprodError, InputTypeError, TooLargeError
+from fiberprod.probability.display import as_html, as_text
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.integers import Array, objects
-from fiberprod.text import brief, count
+from fiberprod.text import brief, clip, count
 
 MAX_VARIABLES = 7  # They have 617,675 chordal graphs, and eight have 30,888,596.
 
 _PLACES = 128  # Scores are logarithms in units of 2^−_PLACES.
 _BATCH = 2**16
+_SHOWN = 5
 
 Entry: TypeAlias = tuple[DecomposableModel, mpq]
 
 
 class RankError(FiberprodError, IndexError):
-    """A rank is past the end of a ranking."""
+    """A rank is past the end of a ranking.
+
+    >>> search(fp.Vector([1, 3], on=fp.Grid({"x": "ab"})))[1]
+    Traceback (most recent call last):
+    fiberprod.decomposable.ranking.RankError: There is no rank 1 among 1.
+    """
 
 
 def search(counts: Vector, alpha: Any = 1) -> Ranking:
@@ -96,13 +103,22 @@ class Ranking(Sequence[Entry]):
         return self.model(rank), multiply(list(map(self._factor, *self._graph(rank))))
 
     def model(self, rank: int) -> DecomposableModel:
-        """The model of one rank, where the best has rank 0."""
+        """The model of one rank, where the best has rank 0.
+
+        >>> search(fp.Vector([3, 0, 0, 3], on=fp.Grid({"x": "ab", "y": [0, 1]}))).model(1)
+        DecomposableModel([('x',), ('y',)])
+        """
         sets = map(self._names, self._graph(rank)[0])
         singles = [(name,) for name in self.counts._grid.variables]
         return DecomposableModel(Graph([*singles, *sets]).cliques())
 
     def log_evidence(self, rank: int) -> float:
-        """The logarithm of the evidence of one rank."""
+        """The logarithm of the evidence of one rank.
+
+        >>> counts = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
+        >>> round(search(counts).log_evidence(0), 3)
+        -3.243
+        """
         sides = ([self._saturated[mask] for mask in side] for side in self._graph(rank))
         return Product.of_all(*sides).log()
 
@@ -111,6 +127,20 @@ class Ranking(Sequence[Entry]):
 
     def __repr__(self) -> str:
         return f"<Ranking of {count(len(self))} models, led by {self.model(0)!r}>"
+
+    def __str__(self) -> str:
+        return as_text(*self._table())
+
+    def _repr_html_(self) -> str:
+        return as_html(*self._table())
+
+    def _table(self) -> tuple[list[list[str]], str]:
+        rows = [
+            [str(rank), f"{self.log_evidence(rank):.2f}", clip(str(self.model(rank).cliques), 200)]
+            for rank in range(min(len(self), _SHOWN))
+        ]
+        remark = f"{count(len(self))} models, {_SHOWN} shown" * (len(self) > _SHOWN)
+        return [["rank", "log evidence", "cliques"], *rows], remark
 
     @cached_property
     def _saturated(self) -> list[Product]:

@@ -29,12 +29,14 @@ from fiberprod.laws.scope import Coverage, Scope
 from fiberprod.laws.sides import Sides, at_most
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Law, Operation, law
+from fiberprod.laws.supply import MisuseError
 from fiberprod.laws.tables import Table, table
 from fiberprod.laws.verdict import Verdict, Witness
 
 __all__ = [
     "Coverage",
     "Law",
+    "MisuseError",
     "Operation",
     "Scope",
     "Sides",

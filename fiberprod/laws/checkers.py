@@ -1,13 +1,10 @@
 """Three ways to run one law: on random inputs, on all small ones, and on indeterminates."""
 
 import math
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import cache, partial
 from random import Random
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import attrs
@@ -24,7 +21,6 @@ from fiberprod.scalars.symbolic import parameters
 
 MAX_OVERRUN = 12  # A size is given up when the run gets this many times as long as was asked.
 _CASES_FOR_SHRINKING = 150
-_STORAGE_LOCK = threading.RLock()
 
 
 def check(
@@ -39,7 +35,8 @@ def check(
     """Checks a law by "sampling", "enumeration" or "proof". What is left out is the law's own.
 
     With `inputs="any"` the operands need not be consistent, and a case is skipped if the operation
-    raises a `FiberprodError`. Other exceptions refute the law. `seed` is for sampling.
+    raises a `FiberprodError`. Other exceptions refute the law, but a `TypeError`, `NameError` or
+    `AttributeError` on its smallest case is a `MisuseError`. `seed` is for sampling.
 
     >>> from fiberprod import laws
     >>> print(check(laws.margins, by="proof"))
@@ -103,8 +100,7 @@ def _sample(trial: Trial, seed: int) -> Verdict:
         derandomize=False,
     )
     try:
-        with _scratch_storage():
-            shrunk = find(outcomes(), is_refuted, settings=options, random=Random(seed))
+        shrunk = find(outcomes(), is_refuted, settings=options, random=Random(seed))
     except errors.Unsatisfiable:
         return trial.verdict(held, Open("Hypothesis drew no whole case; ask for smaller inputs."))
     except errors.NoSuchExample:
@@ -116,20 +112,6 @@ def _sample(trial: Trial, seed: int) -> Verdict:
     # Shrinking can stall on a shape, since taking out a label moves all later choices.
     listed = _enumerate(trial, min(held.bounds.cases, _CASES_FOR_SHRINKING)).witness or shrunk
     return trial.verdict(held, min(shrunk, listed, key=lambda witness: len(witness.assignments)))
-
-
-@contextmanager
-def _scratch_storage() -> Iterator[None]:
-    """Even without a database, Hypothesis writes a cache, by default in the working directory."""
-    from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
-
-    with _STORAGE_LOCK, TemporaryDirectory() as scratch:
-        home = storage_directory(intent_to_write=False).home_directory
-        set_hypothesis_home_dir(scratch)
-        try:
-            yield
-        finally:
-            set_hypothesis_home_dir(home)
 
 
 def _enumerate(trial: Trial, wanted: int) -> Verdict:
@@ -178,7 +160,7 @@ def _prove(trial: Trial, walk: Walk) -> Outcome:
     if isinstance(outcome, Coverage) and outcome.cases:
         return outcome
     if isinstance(outcome, Open) and outcome.is_branch:
-        return Open(f"it depends on the sign of a symbol ({outcome.reason})")
+        return Open('it needs the sign of a symbol, as `min` and `abs` do; use by="enumeration".')
     for point in _positive_points():
         concrete = trial.run(Generic(walk.trail, math.inf, point))
         if isinstance(concrete, Witness):

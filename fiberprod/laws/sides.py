@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 
 from fiberprod.laws.choices import INDETERMINATE
-from fiberprod.laws.source import Misuse
+from fiberprod.laws.supply import MisuseError
 from fiberprod.models.space import Space
 from fiberprod.probability.kernel import Kernel
 from fiberprod.probability.vector import Vector
@@ -63,7 +63,7 @@ def first_difference(claim: Any) -> Difference | None:
     if isinstance(claim, AtMost):
         return next(_differences(claim.left, claim.right, "≤", ()), None)
     if not isinstance(claim, tuple) or len(claim) != 2:
-        raise Misuse(
+        raise MisuseError(
             f"A law gives its two sides, but this one gave {brief(claim)}; write `return left, "
             "right` or `return at_most(left, right)`, or `yield` several such claims."
         )
@@ -74,7 +74,7 @@ def _differences(
     left: Any, right: Any, relation: str, cell: tuple[Label, ...]
 ) -> Iterator[Difference]:
     if isinstance(left, float) or isinstance(right, float):
-        raise Misuse(
+        raise MisuseError(
             f"A law compares {brief(left)} with {brief(right)}, but no float decides; "
             "state it in exact numbers."
         )
@@ -110,7 +110,7 @@ def _parts(side: Any) -> tuple[Any, Mapping[Label, Any]]:
 
 def _is_at_most(left: Any, right: Any) -> bool:
     if not all(isinstance(side, Rational | FieldElement) for side in (left, right)):
-        raise Misuse(
+        raise MisuseError(
             f"`at_most` cannot order {brief(left)} and {brief(right)}; give it exact numbers, or "
             "vectors, dicts or lists of them."
         )

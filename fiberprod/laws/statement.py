@@ -2,6 +2,7 @@
 
 import inspect
 import pkgutil
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -130,3 +131,12 @@ def name_of(function: object) -> str:
 def home_of(function: object) -> str:
     """Where a function was defined, as `module:qualified.name`."""
     return f"{getattr(function, '__module__', '')}:{getattr(function, '__qualname__', '')}"
+
+
+def import_of(value: object) -> tuple[str, str] | None:
+    """The module from which a law or an operation can be imported, and its name there."""
+    name, own = name_of(value), value.statement if isinstance(value, Law) else value
+    for module in "fiberprod", "fiberprod.laws", getattr(own, "__module__", ""):
+        if module != "__main__" and getattr(sys.modules.get(module), name, ...) is value:
+            return module, name
+    return None

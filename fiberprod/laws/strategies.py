@@ -13,7 +13,8 @@ from hypothesis.strategies import SearchStrategy, composite
 from fiberprod.errors import InputTypeError, InputValueError
 from fiberprod.laws.choices import Drawn
 from fiberprod.laws.scope import DEFAULT, Scope
-from fiberprod.laws.source import Skipped, Source
+from fiberprod.laws.source import Source
+from fiberprod.laws.supply import Skipped
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.kernel import Kernel
 from fiberprod.sets.actions import Action

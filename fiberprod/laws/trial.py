@@ -9,8 +9,9 @@ from fiberprod.errors import FiberprodError, InputTypeError, TooLargeError, Unde
 from fiberprod.laws.choices import Choices
 from fiberprod.laws.scope import Coverage, Inputs, Scope, one_of
 from fiberprod.laws.sides import first_difference
-from fiberprod.laws.source import Misuse, Skipped, Source
-from fiberprod.laws.statement import Law, Operation, check_operation, name_of
+from fiberprod.laws.source import Source
+from fiberprod.laws.statement import Law, Operation, check_operation, import_of, name_of
+from fiberprod.laws.supply import MisuseError, Skipped
 from fiberprod.laws.verdict import Verdict, Witness
 from fiberprod.probability.kernel import Kernel
 from fiberprod.scalars.symbolic import BranchError
@@ -19,6 +20,8 @@ from fiberprod.text import clip, require
 
 # These say that no answer was reached, not that it was wrong.
 _NO_ANSWER = (BranchError, TooLargeError, UndecidedError)
+# On the smallest case, these say that the code is miswritten, not that the law is false.
+_SLIPS = (AttributeError, NameError, TypeError)
 
 
 @attrs.frozen
@@ -67,6 +70,8 @@ class Trial:
     def of(
         law: Law, operation: Operation | None, by: Any, inputs: Inputs | None, scope: Scope | None
     ) -> "Trial":
+        if isinstance(law, tuple | list):
+            raise InputTypeError("Give one law; `laws.table` checks a whole suite.")
         require(law, Law, "What is checked, a function under `@law`,")
         inputs, scope = (
             law.inputs if inputs is None else inputs,
@@ -91,15 +96,17 @@ class Trial:
                     return _witness(some, claim=claims, difference=difference)
         except Skipped:
             pass
-        except Misuse:
+        except MisuseError:
             raise
         except _NO_ANSWER as error:
             return Open(_described(error), isinstance(error, BranchError))
         except Exception as error:
+            if isinstance(error, _SLIPS):
+                self._check_form()
             return _witness(some, error=_described(error))
         else:
             if given is not None and len(given) > len(some._inputs):
-                raise Misuse(f"The law asks for {len(some._inputs)} inputs; give no more.")
+                raise MisuseError(f"The law asks for {len(some._inputs)} inputs; give no more.")
             if claims:
                 return Coverage(
                     self.nothing.by,
@@ -124,7 +131,20 @@ class Trial:
             held,
             last if isinstance(last, Witness) else None,
             last.reason if isinstance(last, Open) else None,
+            tuple(filter(None, map(import_of, (self.law, self.operation)))),
         )
+
+    def _check_form(self) -> None:
+        try:
+            list(self._claims(Source.simplest()))
+        except (Exception, Skipped) as error:
+            if isinstance(error, _SLIPS) and not isinstance(error, _NO_ANSWER):
+                about = self.law.about
+                shape = "" if about is None else f", or give an operation like `{name_of(about)}`"
+                raise MisuseError(
+                    f"The law {self.law.name} cannot run even on its smallest case "
+                    f"({_described(error)}); mend its code{shape}."
+                ) from error
 
     def _claims(self, some: Source) -> Iterator[Any]:
         if self.operation is None:

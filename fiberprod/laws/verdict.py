@@ -37,7 +37,7 @@ class Witness:
         if (found := self.difference) is None:
             return f"it raises {self.error}"
         places = [f"in claim {self.claim}"] * (self.claim > 1)
-        places += [f"at {brief(label)}" for label in found.cell]
+        places += [f"at {' → '.join(map(brief, found.cell))}"] * bool(found.cell)
         sign = "≠" if found.relation == "=" else ">"
         return ", ".join([*places, f"{_shown(found.left)} {sign} {_shown(found.right)}"])
 
@@ -71,6 +71,7 @@ class Verdict:
     scope: Coverage
     witness: Witness | None = None
     reason: str | None = None
+    _imports: tuple[tuple[str, str], ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -88,19 +89,27 @@ class Verdict:
     def as_test(self) -> str:
         """For a refutation, Python that fails as long as the law fails on the witness.
 
-        It calls the law and the operation by their names, which are yours to import.
+        It imports the law and the operation, if they stand at the top of an importable module.
+
+        >>> print(fp.laws.check(fp.laws.margins, fp.left_markov, inputs="any").as_test())
+        from fiberprod import Dist, ...laws, left_markov
+        from fiberprod.laws import margins
+        ...
+        assert laws.replay(margins, p, q, f, g, operation=left_markov)
         """
         if self.witness is None:
             return ""
         lines = self.witness.assignments
-        used = sorted(set(re.findall(_CONSTRUCTORS, lines)))
+        imports = {"fiberprod": {*re.findall(_CONSTRUCTORS, lines), "laws"}}
+        for module, name in self._imports:
+            imports.setdefault(module, set()).add(name)
         arguments = [self.law, *self.witness.names]
         if self.operation:
             arguments.append(f"operation={self.operation if self._is_named else 'operation'}")
         return "\n".join(
             [
                 *["from gmpy2 import mpq"] * ("mpq(" in lines),
-                f"from fiberprod import {', '.join([*used, 'laws'])}",
+                *(f"from {x} import {', '.join(sorted(names))}" for x, names in imports.items()),
                 *lines.splitlines(),
                 f"assert laws.replay({', '.join(arguments)})",
             ]
@@ -125,9 +134,8 @@ class Verdict:
         if self.witness is not None:
             return f"{subject} is refuted by {by}: {self.witness.failure}"
         if not self.passed:
-            return (
-                f"{subject} is left open by {by}, after {self.scope.cases:,} cases: {self.reason}"
-            )
+            cases = f"{self.scope.cases:,} case{'s' * (self.scope.cases != 1)}"
+            return f"{subject} is left open by {by}, after {cases}: {self.reason}"
         inputs = " on any inputs" * (self.inputs == "any")
         return f"{subject} passes by {by}{inputs}, in {self.scope}"
 

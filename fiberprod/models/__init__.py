@@ -1,6 +1,6 @@
 """Parametric models: standard families, mixtures, invariance and maximum likelihood."""
 
-from fiberprod.models.estimation import HornPair, horn_pair, mle, mle_parameters
+from fiberprod.models.estimation import HornPair, horn_pair, likelihood, mle, mle_parameters
 from fiberprod.models.families import (
     binomial,
     canonical_parameters,
@@ -13,8 +13,10 @@ from fiberprod.models.families import (
 from fiberprod.models.invariance import are_jointly_invariant
 from fiberprod.models.mixtures import mixture
 from fiberprod.models.variants import reparametrization
+from fiberprod.scalars.symbolic import BranchError
 
 __all__ = [
+    "BranchError",
     "HornPair",
     "are_jointly_invariant",
     "binomial",
@@ -22,6 +24,7 @@ __all__ = [
     "exponential_family",
     "exponential_pair",
     "horn_pair",
+    "likelihood",
     "mixture",
     "mle",
     "mle_parameters",

@@ -4,22 +4,29 @@ For counts x with aggregates u on I and v on J, the estimate is u_i v_j / (u_M,k
 combination of the two empirical margins.
 """
 
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import mul
 
 import attrs
+from gmpy2 import mpq
+from toolz import partition_all
 
 from fiberprod.combinations.combination import Combination
 from fiberprod.engine.rows import match
-from fiberprod.errors import InputTypeError, TooLargeError
+from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
 from fiberprod.models.families import invented
+from fiberprod.models.model import Model
+from fiberprod.probability.counts import nonnegative
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.formula import conditionals
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import array
 from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.symbolic import RationalFunction
+from fiberprod.sets.finset import recoding
 from fiberprod.sets.maps import Map
 from fiberprod.sets.pullback import Pullback
-from fiberprod.text import brief, count, require
+from fiberprod.text import brief, count, number, require
 
 MAX_HORN_ENTRIES = 10**7
 
@@ -53,6 +60,26 @@ def mle_parameters(counts: Vector, prefix: str) -> dict[str, Scalar]:
         shares = conditionals(array(filled), match(leg._images)[1][0], leg.cod.size)
         point |= zip(invented(leg.dom, prefix + letter).values(), shares, strict=True)
     return point
+
+
+def likelihood(model: Model, counts: Vector) -> RationalFunction:
+    """∏ F[x] ^ counts[x], for whole counts on the model's carrier, as a formula.
+
+    >>> (t,) = fp.parameters("t")
+    >>> likelihood(fp.Model({"H": t, "T": 1 - t}), fp.Vector({"H": 3, "T": 1}))
+    t**3*(1 - t)
+    """
+    require(model, Model, "The model")
+    observed = nonnegative(counts)
+    recoding(observed.carrier, model.carrier, "The carriers of the counts and of the model")
+    factors = [RationalFunction.of(1)]
+    for label, n in observed.nonzero():
+        if not isinstance(n, mpq) or n.denominator != 1:
+            raise InputValueError(f"The count of {brief(label)} is {number(n)}; give whole counts.")
+        factors.append(model[label] ** int(n))
+    while len(factors) > 1:  # In pairs, since each product copies its factors.
+        factors = [reduce(mul, pair) for pair in partition_all(2, factors)]
+    return factors[0]
 
 
 @attrs.frozen
@@ -106,7 +133,8 @@ def _margins(counts: Vector) -> tuple[Pullback, Dist, Dist]:
     require(counts, Vector, "The counts")
     if not isinstance(square := counts.carrier, Pullback):
         raise InputTypeError(
-            f"The counts are on {brief(square)}; build them with `on=Pullback(p, q)`."
+            f"The counts are on {brief(square)}; build them with `on=Pullback(p, q)`, or for "
+            "named variables use `fiberprod.decomposable.DecomposableModel(cliques).fit(counts)`."
         )
     empirical = counts.normalize()
     return square, empirical.aggregate(square.fst), empirical.aggregate(square.snd)

@@ -53,7 +53,7 @@ def saturated(on: FinSet, prefix: str | None = None) -> Model:
     >>> saturated(fp.FinSet("ab"), prefix="θ").space
     Space([θ_a >= 0, θ_b >= 0, equal(θ_a + θ_b, 1)])
     """
-    masses = _parameters(on, _prefix(prefix))
+    masses = _parameters(on, prefix_or_fresh(prefix))
     return Model(masses, simplex(masses.values()), on)
 
 
@@ -66,7 +66,7 @@ def refine(h: Model | Dist, p: Map, prefix: str | None = None) -> Model:
     require(p, Map, "The category mapping")
     h, p = as_model(h, "The margin"), Surjection(p)
     recoding(h.carrier, p.cod, "The margin's carrier and the map's codomain")
-    shares = _parameters(p.dom, _prefix(prefix))
+    shares = _parameters(p.dom, prefix_or_fresh(prefix))
     if taken := sorted({f.parameters[0] for f in shares.values()} & set(h.space.parameters)):
         raise InputValueError(f"The margin has a parameter {brief(taken[0])}; use another prefix.")
     simplices = [simplex(shares[i] for i in fiber) for fiber in _fibers(p).values()]
@@ -82,7 +82,7 @@ def saturated_pair(p: Map, q: Map, prefix: str | None = None) -> tuple[Model, Mo
     >>> f["a"], g["x"]
     (h_0*λ_a, h_0*μ_x)
     """
-    square, prefix = Pullback(p, q), _prefix(prefix)
+    square, prefix = Pullback(p, q), prefix_or_fresh(prefix)
     h = saturated(square.p.cod, prefix + "h")
     return refine(h, p, prefix + "λ"), refine(h, q, prefix + "μ")
 
@@ -95,7 +95,7 @@ def exponential_family(on: FinSet, prefix: str | None = None) -> Model:
     >>> exponential_family(fp.FinSet("abc"), prefix="x")["b"]
     x_b/(1 + x_b + x_c)
     """
-    return _normalized(_odds(Map.terminal(on), _prefix(prefix)), on)
+    return _normalized(_odds(Map.terminal(on), prefix_or_fresh(prefix)), on)
 
 
 def exponential_pair(p: Map, q: Map, prefix: str | None = None) -> tuple[Model, Model]:
@@ -107,7 +107,7 @@ def exponential_pair(p: Map, q: Map, prefix: str | None = None) -> tuple[Model, 
     >>> fp.markov(p, p)(*exponential_pair(p, p, prefix=""))["b", "a"]
     λ_b/(1 + h_1 + λ_b + μ_b + λ_b*μ_b)
     """
-    square, prefix = Pullback(p, q), _prefix(prefix)
+    square, prefix = Pullback(p, q), prefix_or_fresh(prefix)
     h = _odds(Map.terminal(square.p.cod), prefix + "h")
     legs = square.p, square.q
     odds = _odds(square.p, prefix + "λ"), _odds(square.q, prefix + "μ")
@@ -165,7 +165,8 @@ def invented(on: FinSet, prefix: str) -> dict[Label, str]:
     return {label: f"{prefix}_{end}" for label, end in zip(on, ends, strict=True)}
 
 
-def _prefix(prefix: str | None) -> str:
+def prefix_or_fresh(prefix: str | None) -> str:
+    """The prefix for invented parameters: the given one, or one that no other call draws."""
     if prefix is None:
         return f"θ{secrets.token_hex(5)}"
     require(prefix, str, "`prefix`")

@@ -61,7 +61,7 @@ def are_jointly_invariant(pairs: Iterable[tuple[Model, Bijection | Action]], via
 
 
 def _is_into(space: Space, move: dict[str, RationalFunction]) -> bool:
-    images = (c.substitute(move) for c in space.constraints)
+    images = (c._substitute(move) for c in space.constraints)
     return all(space.implies(normal(c)) for c in (*defined(*move.values()), *images))
 
 
@@ -70,9 +70,9 @@ def _is_injective(space: Space, move: dict[str, RationalFunction]) -> bool:
     prime = "'" * (1 + max((name.count("'") for name in move), default=0))
     twins = {name: name + prime for name in move if move[name] != own[name]}
     same_image = Space(
-        [space, space.rename(twins), *(equal(f, f.rename(twins)) for f in move.values())]
+        [space, space.rename(twins), *(equal(f, f._rename(twins)) for f in move.values())]
     )
-    return all(same_image.implies(equal(own[x], own[x].rename(twins))) for x in twins)
+    return all(same_image.implies(equal(own[x], own[x]._rename(twins))) for x in twins)
 
 
 def _permutes(model: Model, b: Bijection, move: dict[str, RationalFunction]) -> bool:

@@ -15,17 +15,20 @@ from typing import Any, TypeAlias
 import attrs
 
 from fiberprod.combinations.combination import Combination, Family
+from fiberprod.engine.tree import Tree
 from fiberprod.errors import InputTypeError, ZeroMassError
 from fiberprod.models import reciprocals
 from fiberprod.models.combining import Formulas, Meeting
 from fiberprod.models.entries import evaluated, mapped, nonempty, tidied, validated
 from fiberprod.models.recipes import Recipe, Step, follow, packed, unpacked
 from fiberprod.models.space import Space
-from fiberprod.models.space.shortcuts import narrowed
-from fiberprod.probability import display
+from fiberprod.models.space.shortcuts import narrowed, shortened
+from fiberprod.probability import display, events
 from fiberprod.probability.dist import Dist
+from fiberprod.probability.events import Event, Observable
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.symbolic import Constraint, RationalFunction
+from fiberprod.scalars.symbolic.names import by_name
 from fiberprod.sets.actions import Action
 from fiberprod.sets.finset import FinSet
 from fiberprod.sets.labels import Label
@@ -108,15 +111,14 @@ class Model(Family):
         """
         return ((label, RationalFunction.of(f)) for label, f in self._formulas.items())
 
-    def at(self, point: Mapping[str, Any] | None = None, /, **named: Any) -> Dist:
+    def at(self, point: Mapping[Any, Any] | None = None, /, **named: Any) -> Dist:
         """The distribution at a point of the space.
 
         >>> (t,) = fp.parameters("t")
         >>> Model({0: t, 1: 1 - t}).at({"t": 1})
         Dist({0: 1, 1: 0})
         """
-        require({} if point is None else point, Mapping, "A point")
-        exact = self.space.check({**(point or {}), **named})
+        exact = self.space.check(by_name("A point", {} if point is None else point, **named))
 
         def value(step: Step, operands: list[Dist]) -> Dist:
             if isinstance(step, Formulas):
@@ -127,6 +129,25 @@ class Model(Family):
             return operands[0].aggregate(step) if isinstance(step, Map) else operands[0]
 
         return follow(self._recipe(), value)
+
+    def prob(self, event: Event) -> RationalFunction:
+        """The probability of an event (see `Dist.prob`), as a formula that holds as in `items`.
+
+        >>> fp.models.binomial(2, *fp.parameters("t")).prob({1, 2})
+        t*(2 - t)
+        """
+        return self._total(*events.restricted(self._formulas._tree, self.carrier, event))
+
+    def expect(self, func: Observable, *more: Observable) -> RationalFunction:
+        """The mean of `func(label)`, or of a product (see `Dist.expect`), as a formula.
+
+        >>> fp.models.binomial(2, *fp.parameters("t")).expect(lambda n: n)
+        2*t
+        """
+        return self._total(*events.weighted(self._formulas._tree, self.carrier, (func, *more)))
+
+    def _total(self, tree: Tree, node: int) -> RationalFunction:
+        return shortened(self.space, [RationalFunction.of(tree.total(node))])[0]
 
     def aggregate(self, p: Map) -> Model:
         """The sum over each fiber of p (Algorithm 38).
@@ -166,21 +187,22 @@ class Model(Family):
         nonempty(restricted.space, "No point of the model satisfies the new constraints")
         return restricted
 
-    def substitute(self, values: Mapping[str, Any]) -> Model:
+    def substitute(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Model:
         """Replaces parameters, all at once, by rationals or by functions of any parameters.
 
         >>> s, t = fp.parameters("s t")
         >>> Model({0: t, 1: 1 - t}).substitute({"t": s**2})[0]
         s**2
         """
-        nonempty(self.space.substitute(values), "The substitution never lands in the model's space")
+        new = by_name("A substitution", values, **named)
+        nonempty(self.space.substitute(new), "The substitution never lands in the model's space")
 
         def own(space: Space) -> Space:
-            return space.substitute({x: values[x] for x in space.parameters if x in values})
+            return space.substitute({x: new[x] for x in space.parameters if x in new})
 
         def change(step: Step, operands: list[Model]) -> Model:
             if isinstance(step, Formulas) and not isinstance(step.vector, Dist):
-                tree = mapped(step.vector, lambda f: f.substitute(values))
+                tree = mapped(step.vector, lambda f: f._substitute(new))
                 step = step._replace(vector=Vector._of(step.vector.carrier, tree))
             if isinstance(step, Formulas):
                 step = step._replace(space=own(step.space))
@@ -189,7 +211,7 @@ class Model(Family):
         return follow(self._recipe(), change)
 
     def is_invariant(
-        self, b: Bijection | Action, via: Mapping[str, Any] | Sequence[Mapping[str, Any]]
+        self, b: Bijection | Action, via: Mapping[Any, Any] | Sequence[Mapping[Any, Any]]
     ) -> bool:
         """Whether `via` maps the space injectively into itself, with F(via)[b(x)] = F[x].
 
@@ -236,7 +258,7 @@ class Model(Family):
 
         def resolved(f: RationalFunction) -> Any:
             try:
-                return f.substitute(values)
+                return f._substitute(values)
             except ZeroMassError:  # This is the weight of a block that is empty on the whole space.
                 return 0
 

@@ -42,7 +42,7 @@ def _symbols(f: RationalFunction) -> list[str]:
 
 def vanishes(mass: RationalFunction) -> Constraint:
     """The condition that a mass of a model is zero."""
-    return condition(mass.substitute(dict.fromkeys(_symbols(mass), 1)), "==")
+    return condition(mass._substitute(dict.fromkeys(_symbols(mass), 1)), "==")
 
 
 def needed(functions: Iterable[RationalFunction], divisors: Divisors) -> Divisors:
@@ -65,7 +65,7 @@ def typical(divisors: Divisors, space: Space) -> dict[str, RationalFunction]:
             empty = {name for name, is_zero in zeros.items() if space.implies(is_zero)}
     values: dict[str, RationalFunction] = {}
     for name, margin in divisors.items():
-        m = RationalFunction.of(0 if name in empty else margin.substitute(values))
+        m = RationalFunction.of(0 if name in empty else margin._substitute(values))
         values[name] = 1 / m if m else m
     return values
 
@@ -82,7 +82,7 @@ def agree(f: RationalFunction, g: RationalFunction, divisors: Divisors) -> Const
                 continue
             for case, value in (~is_zero, 1 / margin), (is_zero, 0):
                 with suppress(ZeroMassError):  # A later margin was taken to be nonzero, but is not.
-                    split.append(([*known, case], gap.substitute({name: value})))
+                    split.append(([*known, case], gap._substitute({name: value})))
         if len(cases := split) > MAX_CASES:
             raise TooLargeError(
                 f"Comparing two masses takes more than {MAX_CASES:,} cases of margins that may be "
@@ -102,7 +102,7 @@ def parting(
     divisors = needed([f, g], divisors)
     if divisors and is_flat(space):
         values = typical(divisors, space)
-        f, g = f.substitute(values), g.substitute(values)
+        f, g = f._substitute(values), g._substitute(values)
         zeros = [vanishes(divisors[name]) for name, value in values.items() if value]
         return space.counterexample(Constraint.any([condition(f - g, "=="), *zeros]))
     return space.counterexample(agree(f, g, divisors))
@@ -122,7 +122,7 @@ def image_dimension(masses: list[RationalFunction], divisors: Divisors, space: S
         values = typical(divisors, part)
         zeros = [vanishes(divisors[name]) for name, value in values.items() if value]
         inside = part if (flat := is_flat(part)) else Space([part, *(~zero for zero in zeros)])
-        best = max(best, inside.image_dimension([f.substitute(values) for f in masses]))
+        best = max(best, inside.image_dimension([f._substitute(values) for f in masses]))
         if not flat:
             faces = [face for zero in zeros if (face := part & zero) not in seen]
             seen.update(faces)

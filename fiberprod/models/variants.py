@@ -156,7 +156,7 @@ def _moves(model: Any, via: Via, suffix: str) -> dict[str, RationalFunction]:
     """Where `via` sends each parameter of a copy of the model."""
     space = as_model(model, "An operand").space
     names = {name: name + suffix for name in space.parameters}
-    return {names[x]: f.rename(names) for x, f in space._self_map(via).items()}
+    return {names[x]: f._rename(names) for x, f in space._self_map(via).items()}
 
 
 def _copy(model: Model, suffix: str) -> Model:

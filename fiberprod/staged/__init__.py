@@ -2,6 +2,7 @@
 
 from fiberprod.staged.combination import TreeCombination, combine
 from fiberprod.staged.fit import TreeFit
+from fiberprod.staged.shape import OverlapError
 from fiberprod.staged.tree import StagedTree
 
-__all__ = ["StagedTree", "TreeCombination", "TreeFit", "combine"]
+__all__ = ["OverlapError", "StagedTree", "TreeCombination", "TreeFit", "combine"]

@@ -127,11 +127,21 @@ class TreeFit:
         return tidy(carrier, rows, columns, backend, floats)
 
     def to_dot(self) -> str:
-        """Like `StagedTree.to_dot`, with the estimates on the edges."""
+        """Like `StagedTree.to_dot`, with the estimates on the edges.
+
+        >>> counts = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
+        >>> fp.staged.StagedTree.from_counts(counts).fit(counts).to_dot()
+        'digraph {...3/4...'
+        """
         return self._picture.dot()
 
     def to_svg(self) -> str:
-        """Like `StagedTree.to_svg`, with the estimates on the edges."""
+        """Like `StagedTree.to_svg`, with the estimates on the edges.
+
+        >>> counts = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
+        >>> fp.staged.StagedTree.from_counts(counts).fit(counts).to_svg()
+        '<svg ...3/4...</svg>'
+        """
         return self._picture.svg()
 
     def _repr_svg_(self) -> str:

@@ -132,7 +132,12 @@ class Shape:
 
 
 class OverlapError(InputValueError):
-    """Two florets, which the one argument describes, are neither equal nor disjoint."""
+    """Two florets, which the one argument describes, are neither equal nor disjoint.
+
+    >>> fp.staged.StagedTree([("a", "a"), ("a", "c"), ("b",)])
+    Traceback (most recent call last):
+    fiberprod.staged.shape.OverlapError: The florets {'a', 'b'} at the root and ...
+    """
 
     def __str__(self) -> str:
         return (

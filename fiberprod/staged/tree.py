@@ -249,7 +249,7 @@ def monomial(path: Path) -> RationalFunction:
     from fiberprod.scalars.symbolic import RationalFunction
     from fiberprod.scalars.symbolic.polynomial import variable
 
-    return RationalFunction.from_powers(ONE, {variable(x): n for x, n in Counter(path).items()})
+    return RationalFunction._from_powers(ONE, {variable(x): n for x, n in Counter(path).items()})
 
 
 def _read(paths: Iterable[Sequence[str]]) -> FinSet:
@@ -283,11 +283,11 @@ def _events_of(cells: Map, shape: Shape) -> Events:
 def _on_cells(
     grid: Grid, cells: list[Path], stages: Iterable[Iterable[Path]], prefix: str | None
 ) -> StagedTree:
-    from fiberprod.models.families import _prefix
+    from fiberprod.models.families import prefix_or_fresh
 
     if not cells:
         raise InputValueError(f"{brief(grid)} has no cells; give each variable a level.")
     events = Events(Shape.of(cells), grid.variables)
-    paths = events.staged_paths(stages, _prefix(prefix))
+    paths = events.staged_paths(stages, prefix_or_fresh(prefix))
     mapping = Map(dict(zip(paths, cells, strict=True)), cod=grid)
     return StagedTree(mapping.dom, mapping)

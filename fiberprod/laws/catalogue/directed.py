@@ -94,6 +94,9 @@ def structured_closure(some: Source, structured: Operation) -> Sides:
     """Recombining aggregates of structured combinations gives f ⊗_h g again (section 2.4).
 
     The inner margins may be any that are positive wherever h is.
+
+    >>> fp.laws.check(structured_closure, by="proof", scope=fp.laws.Scope(cases=20)).passed
+    True
     """
     p, q = some.cospan()
     h, inner = some.dist(p.cod), some.dist(p.cod)

@@ -18,7 +18,11 @@ from fiberprod.sets.pullback import Pullback
 
 @law(about=markov)
 def margins(some: Source, star: Operation) -> Iterator[Sides]:
-    """The aggregates of f ⋆ g are f and g."""
+    """The aggregates of f ⋆ g are f and g.
+
+    >>> fp.laws.check(margins, by="proof", scope=fp.laws.Scope(cases=20)).passed
+    True
+    """
     p, q = some.cospan()
     f, g = some.operands(p, q)
     joint, square = star(p, q)(f, g), Pullback(p, q)
@@ -28,7 +32,11 @@ def margins(some: Source, star: Operation) -> Iterator[Sides]:
 
 @law(about=markov)
 def commutativity(some: Source, star: Operation) -> Sides:
-    """f ⋆ g is g ⋆ f, through the braiding."""
+    """f ⋆ g is g ⋆ f, through the braiding.
+
+    >>> fp.laws.check(commutativity, by="proof", scope=fp.laws.Scope(cases=20)).passed
+    True
+    """
     p, q = some.cospan()
     f, g = some.operands(p, q)
     return star(p, q)(f, g).aggregate(braiding(p, q)), star(q, p)(g, f)
@@ -36,7 +44,11 @@ def commutativity(some: Source, star: Operation) -> Sides:
 
 @law(about=markov)
 def associativity(some: Source, star: Operation) -> Sides:
-    """(f ⋆ g) ⋆ h is f ⋆ (g ⋆ h) over two bases, through the associator (section 4.1)."""
+    """(f ⋆ g) ⋆ h is f ⋆ (g ⋆ h) over two bases, through the associator (section 4.1).
+
+    >>> fp.laws.check(associativity, by="proof", scope=fp.laws.Scope(cases=20)).passed
+    True
+    """
     p, q, r, s = some.zigzag()
     f, g, h = some.chain(p, q, r, s)
     left = star(Pullback(p, q).snd >> r, s)(star(p, q)(f, g), h)
@@ -46,7 +58,11 @@ def associativity(some: Source, star: Operation) -> Sides:
 
 @law(about=markov)
 def unit(some: Source, star: Operation) -> Sides:
-    """f ⋆ f_M is f, through the unitor."""
+    """f ⋆ f_M is f, through the unitor.
+
+    >>> fp.laws.check(unit, by="proof", scope=fp.laws.Scope(cases=20)).passed
+    True
+    """
     p = some.surjection()
     (f,) = some.operands(p)
     return star(p, Map.identity(p.cod))(f, f.aggregate(p)).aggregate(unitor(p)), f
@@ -54,7 +70,11 @@ def unit(some: Source, star: Operation) -> Sides:
 
 @law(about=markov)
 def remarginalization(some: Source, star: Operation) -> Sides:
-    """Combining the two aggregates of f ⋆ g gives it again (Remark 15)."""
+    """Combining the two aggregates of f ⋆ g gives it again (Remark 15).
+
+    >>> fp.laws.check(remarginalization, by="proof", scope=fp.laws.Scope(cases=20)).passed
+    True
+    """
     p, q = some.cospan()
     f, g = some.operands(p, q)
     joint, square = star(p, q)(f, g), Pullback(p, q)
@@ -63,7 +83,11 @@ def remarginalization(some: Source, star: Operation) -> Sides:
 
 @law(about=markov)
 def invariance(some: Source, star: Operation) -> Sides:
-    """Permuting the entries of f and g compatibly permutes those of f ⋆ g."""
+    """Permuting the entries of f and g compatibly permutes those of f ⋆ g.
+
+    >>> fp.laws.check(invariance, by="proof", scope=fp.laws.Scope(cases=20)).passed
+    True
+    """
     p, q = some.cospan()
     a, b = some.symmetry(p, q)
     f, g = some.operands(p, q)
@@ -74,7 +98,11 @@ def invariance(some: Source, star: Operation) -> Sides:
 
 @law(about=markov)
 def conditional_independence(some: Source, star: Operation) -> Sides:
-    """Every block of f ⋆ g has rank at most one."""
+    """Every block of f ⋆ g has rank at most one.
+
+    >>> fp.laws.check(conditional_independence, by="proof", scope=fp.laws.Scope(cases=20)).passed
+    True
+    """
     p, q = some.cospan()
     f, g = some.operands(p, q)
     joint = dict(star(p, q)(f, g).items())

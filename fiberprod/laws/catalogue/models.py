@@ -55,6 +55,9 @@ def model_invariance(some: Source, star: Operation) -> Sides:
 
     The operation may copy a parameter t as t_1, t_2 and t_3, as the variants do; each copy moves
     like t.
+
+    >>> fp.laws.check(model_invariance, by="proof", scope=fp.laws.Scope(cases=5)).passed
+    True
     """
     p, q = some.cospan()
     a, b = some.symmetry(p, q)

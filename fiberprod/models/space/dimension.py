@@ -35,7 +35,7 @@ class Piece:
     def bounds(self, functions: Sequence[RationalFunction]) -> tuple[int, int]:
         """The least and the greatest dimension that the image of the piece may have."""
         system = self.system
-        functions = [f.substitute(system.solved) for f in functions]
+        functions = [f._substitute(system.solved) for f in functions]
         equations = [function(p) for p in system.equations]
         if not equations:
             return (generic_rank(functions),) * 2

@@ -63,7 +63,7 @@ def _rewritten(
 def reduced(space: Space, functions: Sequence[RationalFunction]) -> list[RationalFunction]:
     """The functions without the parameters that the equations determine."""
     solved = _solved(space)
-    return _rewritten(functions, lambda p: function(p).substitute(solved))
+    return _rewritten(functions, lambda p: function(p)._substitute(solved))
 
 
 def shortened(space: Space, functions: Sequence[RationalFunction]) -> list[RationalFunction]:
@@ -82,7 +82,7 @@ def shortened(space: Space, functions: Sequence[RationalFunction]) -> list[Ratio
     def shortest(p: Polynomial) -> RationalFunction:
         if p not in sums or (len(p.terms) > _SHORT and sample(p, 1) != sample(p, 2)):
             return function(p)
-        new: RationalFunction = function(p).substitute(solved)
+        new: RationalFunction = function(p)._substitute(solved)
         return new if sum(len(q.terms) for q in new._powers) < len(p.terms) else function(p)
 
     return _rewritten(functions, shortest) if solved else list(functions)

@@ -43,7 +43,7 @@ def condition(f: RationalFunction, relation: str) -> Constraint:
         for p, e in f._powers.items()
         if e > 0 or (e % 2 and not only_zeros)
     }
-    product = RationalFunction.from_powers(mpq(1), powers)
+    product = RationalFunction._from_powers(mpq(1), powers)
     return (
         Comparison(product, RELATIONS[signs], _ZERO)
         if powers
@@ -102,7 +102,7 @@ class Facts:
             return TRUE
         if len(open_powers) == len(c.left._powers):
             return c
-        return condition(RationalFunction.from_powers(mpq(1), open_powers), c.relation)
+        return condition(RationalFunction._from_powers(mpq(1), open_powers), c.relation)
 
     def signs(self, p: Polynomial, thorough: bool = False) -> Signs:
         """The signs that the polynomial may have."""

@@ -22,7 +22,7 @@ from fiberprod.scalars.symbolic import Constraint, RationalFunction, equal
 from fiberprod.scalars.symbolic import parameters as symbols
 from fiberprod.scalars.symbolic.arithmetic import reading
 from fiberprod.scalars.symbolic.constraint import Comparison, checked, defined, parts_of
-from fiberprod.scalars.symbolic.function import coordinate, parameter_names
+from fiberprod.scalars.symbolic.names import by_name, coordinate, parameter_names, renaming
 from fiberprod.text import brief, listing, number, require
 
 
@@ -125,14 +125,19 @@ class Space:
 
     def _check_names(self, names: Iterable[str]) -> None:
         if unknown := [name for name in names if name not in self._key[1]]:
+            verb = "are not parameters" if len(unknown) > 1 else "is not a parameter"
             raise UnknownLabelError(
-                f"{listing(map(brief, unknown))} is not a parameter of this space; use "
+                f"{listing(map(brief, unknown))} {verb} of this space; use "
                 f"{listing(map(brief, self.parameters)) or 'none'}."
             )
 
     @question()
     def witness(self) -> Point | None:
-        """An exact point of the space, or None if it is empty."""
+        """An exact point of the space, or None if it is empty.
+
+        >>> fp.simplex("t").witness()
+        {'t': mpq(1,1)}
+        """
         return None if self._witness is None else tidy(self._witness)
 
     @property
@@ -157,40 +162,51 @@ class Space:
 
     @question()
     def implies(self, constraint: Constraint) -> bool:
-        """Whether the constraint holds at every point at which all of its sides are defined."""
+        """Whether the constraint holds at every point at which all of its sides are defined.
+
+        >>> fp.simplex("s t").implies(fp.parameters("t")[0] <= 1)
+        True
+        """
         return self._breach(constraint) is None
 
     @question()
     def counterexample(self, constraint: Constraint) -> Point | None:
-        """An exact point at which the constraint is defined and fails, or None if it is implied."""
+        """An exact point at which the constraint is defined and fails, or None if it is implied.
+
+        >>> fp.simplex("s t").counterexample(fp.parameters("t")[0] < 1)
+        {'s': mpq(0,1), 't': mpq(1,1)}
+        """
         point = self._breach(constraint)
         if point is None or self._witness is None or self._system is None:
             return None
         anywhere = dict.fromkeys(constraint.parameters, mpq(0))
         return tidy(self._system.complete(anywhere | self._witness | point))
 
-    def check(self, point: Mapping[str, Any]) -> Point:
-        """The point with exact coordinates, or an error that names the constraint it breaks."""
-        require(point, Mapping, "A point")
-        self._check_names(point)
-        if missing := [name for name in self.parameters if name not in point]:
-            raise UnknownLabelError(f"The point lacks {listing(map(brief, missing))}; add a value.")
-        exact = tidy({name: coordinate(point, name) for name in self.parameters})
+    def check(self, point: Mapping[Any, Any]) -> Point:
+        """The point with exact coordinates, or an error that names the constraint it breaks.
+
+        >>> fp.simplex("s t").check({"s": "0.2", "t": "0.8"})
+        {'s': mpq(1,5), 't': mpq(4,5)}
+        """
+        exact = self._coordinates(point)
         for c in self.constraints:
             if not c.holds(exact):
                 values = listing(f"{name} = {number(exact[name])}" for name in c.parameters)
-                raise OutsideError(
+                raise InputValueError(
                     f"The point is outside the parameter space: {c!r} fails"
                     f"{values and ' at '}{values}; choose a point that satisfies it."
                 )
         return exact
 
-    def __contains__(self, point: Mapping[str, Any]) -> bool:
-        try:
-            self.check(point)
-        except OutsideError:
-            return False
-        return True
+    def __contains__(self, point: Mapping[Any, Any]) -> bool:
+        exact = self._coordinates(point)
+        return all(c.holds(exact) for c in self.constraints)
+
+    def _coordinates(self, point: Mapping[Any, Any]) -> Point:
+        self._check_names(point := by_name("A point", point))
+        if missing := [name for name in self.parameters if name not in point]:
+            raise UnknownLabelError(f"The point lacks {listing(map(brief, missing))}; add a value.")
+        return tidy({name: coordinate(point, name) for name in self.parameters})
 
     def _free(self, system: System) -> list[str]:
         """The parameters that neither a condition nor an equation mentions."""
@@ -207,7 +223,11 @@ class Space:
 
     @question()
     def image_dimension(self, functions: Iterable[Any]) -> int:
-        """The dimension of the set of values that the functions take together; -1 if empty."""
+        """The dimension of the set of values that the functions take together; -1 if empty.
+
+        >>> fp.simplex("a b c").image_dimension(fp.parameters("a"))
+        1
+        """
         require(functions, Iterable, "The functions")
         given = [RationalFunction.of(f) for f in functions]
         self._check_names(dict.fromkeys(x for f in given for x in f.parameters))
@@ -215,7 +235,7 @@ class Space:
         space = Space([self, *guards]) if guards else self
         if space._system is None or space.is_empty:
             return -1
-        reduced = [f.substitute(space._system.solved) for f in given]
+        reduced = [f._substitute(space._system.solved) for f in given]
         return image_dimension(space._around(x for f in reduced for x in f.parameters), reduced)
 
     @cached_property
@@ -233,54 +253,62 @@ class Space:
 
     @question()
     def points(self) -> list[Point]:
-        """All points of a finite space, in lexicographic order of the sorted parameters."""
+        """All points of a finite space, in lexicographic order of the sorted parameters.
+
+        >>> (t,) = fp.parameters("t")
+        >>> fp.Space(fp.equal(t**2, 1)).points()
+        [{'t': mpq(-1,1)}, {'t': mpq(1,1)}]
+        """
         if self._listings is None:
             raise InputValueError(
                 "The space has infinitely many points; add equations, or take one by `witness`."
             )
         return joined(self._system, self._listings) if self._system else []
 
-    def substitute(self, values: Mapping[str, Any]) -> "Space":
-        """The points that the substitution, by rationals or functions, sends into this space."""
-        new = self._functions(values)
+    def substitute(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> "Space":
+        """The points that the substitution, by rationals or functions, sends into this space.
+
+        >>> fp.simplex("s t").substitute(s="1/3")
+        Space([t >= 0, equal((1 + 3*t)/3, 1)])
+        """
+        new = self._functions(by_name("A substitution", values, **named))
         names = {
             x for name in self.parameters for x in (new[name].parameters if name in new else [name])
         }
         changed = Constraint.all(
-            [*(c.substitute(new) for c in self.constraints), *defined(*new.values())]
+            [*(c._substitute(new) for c in self.constraints), *defined(*new.values())]
         )
         return Space([c for c in parts_of(changed, "&") if c.parameters or not c.holds({})], names)
 
     def _functions(self, values: Mapping[str, Any]) -> dict[str, RationalFunction]:
-        require(values, Mapping, "A substitution")
         self._check_names(values)
         return {name: RationalFunction.of(coordinate(values, name)) for name in values}
 
-    def _self_map(self, values: Mapping[str, Any]) -> dict[str, RationalFunction]:
+    def _self_map(self, values: Mapping[Any, Any]) -> dict[str, RationalFunction]:
         """A function of the parameters for each of them: itself, if `values` leaves it out."""
-        moved = self._functions(values)
+        moved = self._functions(by_name("A substitution", values))
         self._check_names(dict.fromkeys(x for f in moved.values() for x in f.parameters))
         return dict(zip(self.parameters, symbols(self.parameters), strict=True)) | moved
 
-    def rename(self, names: Mapping[str, str]) -> "Space":
-        """Replaces names by names, all at once. Names that the space lacks are ignored."""
-        require(names, Mapping, "A renaming")
+    def rename(self, names: Mapping[Any, Any]) -> "Space":
+        """Replaces names by names, all at once. Names that the space lacks are ignored.
+
+        >>> fp.simplex("t").rename({"t": "s"})
+        Space([s >= 0, equal(s, 1)])
+        """
+        names = renaming(names)
         return self.substitute({x: symbols([names[x]])[0] for x in self.parameters if x in names})
 
     def to_data(self) -> list[Any]:
-        """Nested lists of strings and small ints, fit for JSON."""
+        """Nested lists of strings and small ints, fit for JSON. @private"""
         return [[c.to_data() for c in self.constraints], list(self.parameters)]
 
     @classmethod
     def from_data(cls, data: Any) -> "Space":
-        """The inverse of `to_data`."""
+        """The inverse of `to_data`. @private"""
         with reading("a space", data):
             constraints, names = data
             return cls([Constraint.from_data(c) for c in constraints], names)
-
-
-class OutsideError(InputValueError):
-    """A point breaks a constraint."""
 
 
 def _with_uses(

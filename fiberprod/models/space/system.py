@@ -81,7 +81,7 @@ class System:
             while True:
                 if solving:
                     conditions = [put(c, solving) for c in conditions]
-                    solved = {**{x: f.substitute(solving) for x, f in solved.items()}, **solving}
+                    solved = {**{x: f._substitute(solving) for x, f in solved.items()}, **solving}
                 simpler = _simplify(conditions)
                 if simpler is None:
                     return None
@@ -124,7 +124,7 @@ def put(constraint: Constraint, solved: Solved) -> Constraint:
 
     def change(c: Comparison) -> Constraint:
         tick()
-        left = c.left.substitute(solved)
+        left = c.left._substitute(solved)
         return c if left is c.left else condition(left, c.relation)
 
     return constraint._map(change) if solved else constraint
@@ -156,13 +156,13 @@ def _eliminate(equations: list[Polynomial]) -> Solved:
     users: defaultdict[str, list[str]] = defaultdict(list)
     for equation in [p for p in equations if p.degree == 1] or equations:
         tick()
-        factors = list(function(equation).substitute(solved)._powers)
+        factors = list(function(equation)._substitute(solved)._powers)
         lone = [x for x, m in factors[0].lone.items() if len(m) == 1] if len(factors) == 1 else []
         if lone:
             name = min(reversed(lone), key=lambda x: len(users[x]))
             value = -_without(factors[0], name) / factors[0].gradient[name][()]
             changed = dict.fromkeys(users.pop(name))
-            solved |= {x: solved[x].substitute({name: value}) for x in changed}
+            solved |= {x: solved[x]._substitute({name: value}) for x in changed}
             solved[name] = value
             for x in value.parameters:
                 users[x] += [name, *changed]

@@ -21,6 +21,7 @@ from fiberprod.scalars.gate import natural, rational
 from fiberprod.scalars.symbolic.arithmetic import (
     Arithmetic,
     check_bits,
+    coefficient,
     height,
     integer,
     is_rational,
@@ -28,7 +29,7 @@ from fiberprod.scalars.symbolic.arithmetic import (
     reading,
     to_float,
 )
-from fiberprod.scalars.symbolic.printing import PLAIN
+from fiberprod.scalars.symbolic.printing import PLAIN, literal
 from fiberprod.text import brief, clip, number, require
 
 MAX_DEGREE = 200
@@ -164,7 +165,7 @@ class Algebraic(Arithmetic):
 
     @classmethod
     def of(cls, value: Any) -> "Algebraic":
-        """An exact number as an algebraic one."""
+        """An exact number as an algebraic one. @private"""
         if isinstance(value, Algebraic):
             return value
         if isinstance(value, FieldElement):
@@ -174,12 +175,16 @@ class Algebraic(Arithmetic):
                     "give values to all parameters at once."
                 )
             value = value.specimen()
-        constant = rational(value)
+        constant = coefficient(value)
         return cls(_ZERO, (constant,) if constant else ())
 
     @classmethod
     def roots(cls, coefficients: Iterable[Any]) -> list["Algebraic"]:
-        """The distinct real roots of c₀ + c₁x + c₂x² + …, in rising order."""
+        """The distinct real roots of c₀ + c₁x + c₂x² + …, in rising order.
+
+        >>> print(*fp.Algebraic.roots([0, -2, 0, 1]))
+        -sqrt(2) 0 sqrt(2)
+        """
         if not isinstance(coefficients, Sequence | Iterator) or isinstance(coefficients, str):
             raise InputTypeError(f"Give the coefficients as a list, not {brief(coefficients)}.")
         poly = _poly(map(rational, coefficients))
@@ -201,7 +206,7 @@ class Algebraic(Arithmetic):
 
     @classmethod
     def sum(cls, terms: Sequence[Any]) -> "Algebraic":
-        """The sum of all terms."""
+        """The sum of all terms. @private"""
         require(terms, Iterable, "The list of terms")
         root, polys = _together([cls.of(term) for term in terms])
         return root.element(reduce(op.add, polys, fmpq_poly()))
@@ -244,7 +249,11 @@ class Algebraic(Arithmetic):
         return len(self._coefficients) <= 1
 
     def to_rational(self) -> mpq:
-        """The number as an `mpq`, if it is rational."""
+        """The number as an `mpq`, if it is rational.
+
+        >>> (fp.Algebraic.roots([-2, 0, 1])[0] ** 2).to_rational()
+        mpq(2,1)
+        """
         if not self.is_rational:
             raise InputTypeError(
                 f"{number(self)} is irrational, and coefficients must be rational; give values to "
@@ -253,11 +262,11 @@ class Algebraic(Arithmetic):
         return self._coefficients[0] if self else mpq(0)
 
     def is_nonnegative(self) -> bool:
-        """Whether the number is at least 0."""
+        """Whether the number is at least 0. @private"""
         return self._compare(self.of(0)) >= 0
 
     def specimen(self) -> "Algebraic":
-        """The number itself."""
+        """The number itself. @private"""
         return self
 
     def __bool__(self) -> bool:
@@ -307,17 +316,19 @@ class Algebraic(Arithmetic):
         return (f"({top})" if b else top) + f"/{mpz(2 * a // common)}"
 
     def __repr__(self) -> str:
+        if self.is_rational:
+            return literal(self.to_rational())
         coefficients = ", ".join(map(number, self._minimal.coefficients))
         return clip(f"Algebraic.roots([{coefficients}])[{self._minimal.index}]", 400)
 
     def to_data(self) -> list[Any]:
-        """Nested lists of strings and small ints, fit for JSON."""
+        """Nested lists of strings and small ints, fit for JSON. @private"""
         modulus = [str(mpz(c)) for c in self._root.coefficients]
         return [modulus, self._root.index, [str(c) for c in self._coefficients]]
 
     @classmethod
     def from_data(cls, data: Any) -> "Algebraic":
-        """The inverse of `to_data`."""
+        """The inverse of `to_data`. @private"""
         with reading("an algebraic number", data):
             modulus, index, coefficients = data
             root = _Root(tuple(map(integer, modulus)), natural(index, "A root's index"))

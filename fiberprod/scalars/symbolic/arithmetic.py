@@ -23,6 +23,28 @@ from fiberprod.text import brief, number
 MAX_BITS = 10**8
 
 
+class BranchError(InputTypeError):
+    """A definite answer was asked of something that depends on parameters.
+
+    >>> (t,) = fp.parameters("t")
+    >>> 0 <= t <= 1
+    Traceback (most recent call last):
+    fiberprod.scalars.symbolic.arithmetic.BranchError: The constraint t >= 0 is neither true ...
+    """
+
+
+def coefficient(value: Any) -> mpq:
+    """A number that meets a field element, through the gate."""
+    try:
+        return rational(value)
+    except (InputTypeError, InputValueError) as error:
+        if isinstance(value, tuple) and value and isinstance(value[0], FieldElement):
+            raise InputTypeError(
+                f'{brief(value)} is a tuple; unpack it, as in `(t,) = parameters("t")`.'
+            ) from None
+        raise type(error)(f"In a formula: {error}") from None
+
+
 def operator(method: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     """A binary operator whose second operand is first brought into the field."""
 
@@ -40,6 +62,11 @@ class Arithmetic(FieldElement):
     """A field element whose operators come from its sum, product and inverse."""
 
     __slots__ = ()
+
+    @property
+    def _name(self) -> str | None:
+        """The name of the parameter that this element is, if it is one."""
+        return None
 
     @abstractmethod
     def _times(self, other: Self, exponent: int) -> Self:

@@ -11,9 +11,10 @@ from typing import Any, NoReturn
 import attrs
 
 from fiberprod.errors import InputTypeError, TooLargeError, ZeroMassError
-from fiberprod.scalars.symbolic.arithmetic import reading
-from fiberprod.scalars.symbolic.function import BranchError, RationalFunction, parameters
-from fiberprod.text import brief, clip, require
+from fiberprod.scalars.symbolic.arithmetic import BranchError, reading
+from fiberprod.scalars.symbolic.function import RationalFunction, parameters
+from fiberprod.scalars.symbolic.names import by_name, renaming
+from fiberprod.text import brief, clip, number, require
 
 MAX_NESTING = 50
 
@@ -50,8 +51,13 @@ class Constraint(ABC):
         """The constraint with each comparison changed."""
 
     @abstractmethod
-    def holds(self, point: Mapping[str, Any]) -> bool:
-        """Whether it holds at a point."""
+    def holds(self, point: Mapping[Any, Any]) -> bool:
+        """Whether it holds at a point.
+
+        >>> (t,) = fp.parameters("t")
+        >>> (t < 1).holds({t: "1/2"})
+        True
+        """
 
     @abstractmethod
     def __invert__(self) -> "Constraint":
@@ -59,22 +65,30 @@ class Constraint(ABC):
 
     @abstractmethod
     def to_data(self) -> list[Any]:
-        """Nested lists of strings and small ints, fit for JSON."""
+        """Nested lists of strings and small ints, fit for JSON. @private"""
 
     @staticmethod
     def from_data(data: Any) -> "Constraint":
-        """The inverse of `to_data`."""
+        """The inverse of `to_data`. @private"""
         with reading("a constraint", data):
             return _read(data, 0)
 
     @staticmethod
     def all(parts: Iterable["Constraint"]) -> "Constraint":
-        """The conjunction, which always holds if there are no parts."""
+        """The conjunction, which always holds if there are no parts.
+
+        >>> fp.Constraint.all(x > 0 for x in fp.parameters("s t"))
+        (s > 0) & (t > 0)
+        """
         return _join("&", parts)
 
     @staticmethod
     def any(parts: Iterable["Constraint"]) -> "Constraint":
-        """The disjunction, which never holds if there are no parts."""
+        """The disjunction, which never holds if there are no parts.
+
+        >>> fp.Constraint.any(x > 0 for x in fp.parameters("s t"))
+        (s > 0) | (t > 0)
+        """
         return _join("|", parts)
 
     @property
@@ -83,15 +97,23 @@ class Constraint(ABC):
         sides = (side for c in self._comparisons() for side in (c.left, c.right))
         return tuple(sorted({name for side in sides for name in side.parameters}))
 
-    def substitute(self, values: Mapping[str, Any]) -> "Constraint":
-        """Replaces parameters by rationals or functions. It holds only where these are defined."""
-        require(values, Mapping, "A substitution")
+    def substitute(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> "Constraint":
+        """Replaces parameters by rationals or functions. It holds only where these are defined.
 
+        >>> s, t = fp.parameters("s t")
+        >>> (s < t).substitute(t="1/2")
+        s < '1/2'
+        """
+        return self._substitute(by_name("A substitution", values, **named))
+
+    def _substitute(self, values: Mapping[str, Any]) -> "Constraint":
         def change(c: Comparison) -> Constraint:
             used = [RationalFunction.of(values[x]) for x in c.parameters if x in values]
             try:
-                guards = [guard.left.substitute(values) for guard in defined(c.left, c.right)]
-                left, right = (RationalFunction.of(f.substitute(values)) for f in (c.left, c.right))
+                guards = [guard.left._substitute(values) for guard in defined(c.left, c.right)]
+                left, right = (
+                    RationalFunction.of(f._substitute(values)) for f in (c.left, c.right)
+                )
             except ZeroMassError:
                 return Constraint.any([])
             # A pole may cancel, and the sides would no longer show it.
@@ -102,12 +124,14 @@ class Constraint(ABC):
 
         return self._map(change)
 
-    def rename(self, names: Mapping[str, str]) -> "Constraint":
-        """Replaces names by names, all at once."""
-        require(names, Mapping, "A renaming")
-        return self.substitute(
-            {x: parameters([names[x]])[0] for x in self.parameters if x in names}
-        )
+    def rename(self, names: Mapping[Any, Any]) -> "Constraint":
+        """Replaces names by names, all at once.
+
+        >>> (t,) = fp.parameters("t")
+        >>> (t > 0).rename({t: "s"})
+        s > 0
+        """
+        return self._substitute({x: parameters([y])[0] for x, y in renaming(names).items()})
 
     def __and__(self, other: "Constraint") -> "Constraint":
         return _join("&", (self, other))
@@ -138,7 +162,7 @@ class Comparison(Constraint):
     def _map(self, change: Callable[["Comparison"], Constraint]) -> Constraint:
         return change(self)
 
-    def holds(self, point: Mapping[str, Any]) -> bool:
+    def holds(self, point: Mapping[Any, Any]) -> bool:
         try:
             gap = self.left.at(point) - self.right.at(point)
         except ZeroMassError:
@@ -152,8 +176,8 @@ class Comparison(Constraint):
         return [self.relation, self.left.to_data(), self.right.to_data()]
 
     def __repr__(self) -> str:
-        form = {"==": "equal({0!r}, {2!r})", "!=": "~equal({0!r}, {2!r})"}
-        return form.get(self.relation, "{!r} {} {!r}").format(self.left, self.relation, self.right)
+        form = {"==": "equal({0}, {2})", "!=": "~equal({0}, {2})"}.get(self.relation, "{} {} {}")
+        return form.format(_side(self.left), self.relation, _side(self.right))
 
 
 @attrs.frozen(repr=False, cache_hash=True)
@@ -174,7 +198,7 @@ class Junction(Constraint):
     def _map(self, change: Callable[[Comparison], Constraint]) -> Constraint:
         return _join(self.connective, [part._map(change) for part in self.parts])
 
-    def holds(self, point: Mapping[str, Any]) -> bool:
+    def holds(self, point: Mapping[Any, Any]) -> bool:
         return (all if self.connective == "&" else any)(part.holds(point) for part in self.parts)
 
     def __invert__(self) -> Constraint:
@@ -232,6 +256,10 @@ def _read(data: Any, depth: int) -> Constraint:
         return _join(head, [_read(part, depth + 1) for part in rest])
     left, right = map(RationalFunction.from_data, rest)
     return Comparison(left, RELATIONS[SIGNS[head]], right)
+
+
+def _side(f: RationalFunction) -> str:
+    return repr(f if f._powers or f.constant.denominator == 1 else number(f.constant))
 
 
 def _zeros(guard: Comparison) -> set[object]:

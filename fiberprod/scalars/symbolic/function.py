@@ -5,7 +5,6 @@ divide, which adds exponents, so their cells are never multiplied out.
 """
 
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, final
@@ -13,11 +12,19 @@ from typing import TYPE_CHECKING, Any, Self, final
 import attrs
 from gmpy2 import mpq
 
-from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError, ZeroMassError
+from fiberprod.errors import UnknownLabelError, ZeroMassError
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import rational, scalar
 from fiberprod.scalars.symbolic.algebraic import Algebraic
-from fiberprod.scalars.symbolic.arithmetic import Arithmetic, is_rational, power, reading, to_float
+from fiberprod.scalars.symbolic.arithmetic import (
+    Arithmetic,
+    BranchError,
+    coefficient,
+    is_rational,
+    power,
+    reading,
+    to_float,
+)
 from fiberprod.scalars.symbolic.factored import (
     Factors,
     add,
@@ -29,29 +36,19 @@ from fiberprod.scalars.symbolic.factored import (
     merge,
     ordered,
 )
+from fiberprod.scalars.symbolic.names import by_name, coordinate, name_of, parameter_names, renaming
 from fiberprod.scalars.symbolic.polynomial import (
     Monomial,
     Polynomial,
-    checked_name,
     read_terms,
     variable,
     write_terms,
 )
-from fiberprod.scalars.symbolic.printing import LATEX, PLAIN
-from fiberprod.text import brief, clip, listing, number, require
+from fiberprod.scalars.symbolic.printing import LATEX, PLAIN, literal
+from fiberprod.text import brief, clip, listing, require
 
 if TYPE_CHECKING:
     from fiberprod.scalars.symbolic.constraint import Constraint
-
-
-class BranchError(InputTypeError):
-    """A definite answer was asked of something that depends on parameters.
-
-    >>> (t,) = fp.parameters("t")
-    >>> 0 <= t <= 1
-    Traceback (most recent call last):
-    fiberprod.scalars.symbolic.function.BranchError: The constraint t >= 0 is neither true ...
-    """
 
 
 def _comparison(relation: str) -> Callable[["RationalFunction", Any], "Constraint"]:
@@ -81,28 +78,37 @@ class RationalFunction(Arithmetic):
 
     @classmethod
     def of(cls, value: Any) -> "RationalFunction":
-        """An exact number as a constant function; a function passes as it is."""
+        """An exact number as a constant function; a function passes as it is.
+
+        >>> fp.RationalFunction.of("0.5").constant
+        mpq(1,2)
+        """
         if type(value) is RationalFunction:
             return value
         if isinstance(value, Algebraic):
             value = value.to_rational()
-        return cls(rational(value), {}, True)
+        return cls(coefficient(value), {}, True)
 
     @classmethod
-    def from_powers(cls, constant: mpq, powers: Factors) -> "RationalFunction":
+    def _from_powers(cls, constant: mpq, powers: Factors) -> "RationalFunction":
         """The product of a constant and of `powers` that are in lowest terms."""
         return cls(constant, powers, are_irreducible(powers))
 
     @classmethod
     def _from_terms(cls, terms: Mapping[Monomial, int]) -> "RationalFunction":
         """The polynomial with these integer coefficients."""
-        return cls.from_powers(*from_terms(terms))
+        return cls._from_powers(*from_terms(terms))
 
     @classmethod
     def sum(cls, terms: Sequence[Any]) -> "RationalFunction":
-        """The sum, found by first adding the terms that share factors."""
+        """The sum, found by first adding the terms that share factors.
+
+        >>> (t,) = fp.parameters("t")
+        >>> fp.RationalFunction.sum([t, t**2, t])
+        t*(2 + t)
+        """
         require(terms, Iterable, "The list of terms")
-        return cls.from_powers(*add([(f.constant, f._powers) for f in map(cls.of, terms)]))
+        return cls._from_powers(*add([(f.constant, f._powers) for f in map(cls.of, terms)]))
 
     def _times(self, other: Self, exponent: int) -> "RationalFunction":
         if exponent in (1, -1):
@@ -115,7 +121,7 @@ class RationalFunction(Arithmetic):
         powers = merge(self._powers, other._powers, exponent)
         if self._irreducible and other._irreducible:
             return RationalFunction(constant, powers, True)
-        return self.from_powers(
+        return self._from_powers(
             constant, cancel(powers) if self._powers and other._powers else powers
         )
 
@@ -170,17 +176,25 @@ class RationalFunction(Arithmetic):
         return int(self._number())
 
     def is_nonnegative(self) -> bool:
-        """Whether the signs of the coefficients show that it is at least 0 at positive points."""
+        """Whether the signs of the coefficients show that it is at least 0 at positive points.
+
+        @private
+        """
         return self.constant >= 0 and is_positive(self._powers)
 
     def specimen(self) -> Scalar:
-        """The value at one pseudo-random point, which the parameters' names fix."""
+        """The value at one pseudo-random point, which the parameters' names fix. @private"""
         return self._product(lambda p: p.specimen)
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
         """The names that the function depends on, sorted."""
         return tuple(sorted({name for p in self._powers for name in p.names}))
+
+    @property
+    def _name(self) -> str | None:
+        names = self.parameters
+        return names[0] if names and self == _parameter(names[0]) else None
 
     @property
     def factors(self) -> tuple[tuple["RationalFunction", int], ...]:
@@ -199,21 +213,33 @@ class RationalFunction(Arithmetic):
             result = result * power(base, exponent)
         return result
 
-    def at(self, point: Mapping[str, Any] | None = None, /, **named: Any) -> Scalar:
-        """The value at a point, which names all of the function's parameters and perhaps more."""
-        require({} if point is None else point, Mapping, "A point")
-        values = {**(point or {}), **named} if named or point is None else point
+    def at(self, point: Mapping[Any, Any] | None = None, /, **named: Any) -> Scalar:
+        """The value at a point, which names all of the function's parameters and perhaps more.
+
+        >>> (t,) = fp.parameters("t")
+        >>> (1 / t).at({t: "2/3"})
+        mpq(3,2)
+        """
+        # A point may be far longer than the function, so it is read in full only if it has to be.
+        values = {} if point is None else point
+        if named or type(values) is not dict or not all(map(values.__contains__, self.parameters)):
+            values = by_name("A point", values, **named)
         if missing := [name for name in self.parameters if name not in values]:
             raise UnknownLabelError(f"The point lacks {listing(map(brief, missing))}; add a value.")
         return self._product(lambda p: p.value(lambda name: coordinate(values, name)))
 
-    def substitute(self, values: Mapping[str, Any]) -> Scalar:
+    def substitute(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Scalar:
         """Replaces parameters, all at once, by numbers or functions. Other names are ignored.
 
         The result is a function, or an `Algebraic` if those are given for all parameters.
-        """
-        require(values, Mapping, "A substitution")
 
+        >>> s, t = fp.parameters("s t")
+        >>> (s - t).substitute(s=t, t=1)
+        -1 + t
+        """
+        return self._substitute(by_name("A substitution", values, **named))
+
+    def _substitute(self, values: Mapping[str, Any]) -> Scalar:
         def replace(name: str) -> Scalar:
             return coordinate(values, name) if name in values else _parameter(name)
 
@@ -226,21 +252,33 @@ class RationalFunction(Arithmetic):
         result = self._product(value)
         return self.of(result) if type(result) is mpq else result
 
-    def rename(self, names: Mapping[str, str]) -> "RationalFunction":
-        """Replaces names by names, all at once."""
-        require(names, Mapping, "A renaming")
-        new = {x: checked_name(names.get(x, x)) for x in self.parameters}
+    def rename(self, names: Mapping[Any, Any]) -> "RationalFunction":
+        """Replaces names by names, all at once.
+
+        >>> (t,) = fp.parameters("t")
+        >>> (1 - t).rename({t: "s"})
+        1 - s
+        """
+        return self._rename(renaming(names))
+
+    def _rename(self, names: Mapping[str, str]) -> "RationalFunction":
+        new = {x: names.get(x, x) for x in self.parameters}
         if len(set(new.values())) < len(new):
-            return self.of(self.substitute({x: _parameter(y) for x, y in new.items()}))
+            return self.of(self._substitute({x: _parameter(y) for x, y in new.items()}))
         constant, powers = self.constant, {}
         for p, exponent in self._powers.items():
             sign, renamed = p.rename(new)
             constant, powers[renamed] = constant * sign ** (exponent % 2), exponent
-        return self.from_powers(constant, powers)
+        return self._from_powers(constant, powers)
 
-    def derivative(self, name: str) -> "RationalFunction":
-        """The partial derivative by the parameter of that name."""
-        require(name, str, "A parameter's name")
+    def derivative(self, parameter: "str | RationalFunction") -> "RationalFunction":
+        """The partial derivative by a parameter.
+
+        >>> (t,) = fp.parameters("t")
+        >>> (t**3).derivative(t)
+        3*t**2
+        """
+        name = name_of(parameter)
         parts = [
             e * self._from_terms(p.gradient[name]) / function(p)
             for p, e in self._powers.items()
@@ -252,79 +290,67 @@ class RationalFunction(Arithmetic):
         return PLAIN.product(self.constant, self._powers)
 
     def __repr__(self) -> str:
-        if self._powers:
-            return clip(str(self), 400)
-        text = number(self.constant)
-        return f"mpq({text.replace('/', ',')})" if "/" in text else text
+        return clip(str(self), 400) if self._powers else literal(self.constant)
 
     def __format__(self, spec: str) -> str:
         return format(str(self), spec)
 
     def to_latex(self) -> str:
-        """The formula in LaTeX, without dollar signs."""
+        r"""The formula in LaTeX, without dollar signs.
+
+        >>> print((fp.parameters("θ")[0] / 2).to_latex())
+        \frac{\theta}{2}
+        """
         return LATEX.product(self.constant, self._powers)
 
     def _repr_latex_(self) -> str | None:
         return f"${text}$" if len(text := self.to_latex()) <= 4000 else None
 
     def to_sympy(self) -> Any:
-        """The same function as a SymPy expression, in plain symbols."""
+        """The same function as a SymPy expression, in plain symbols.
+
+        >>> fp.parameters("t")[0].to_sympy().is_Symbol
+        True
+        """
         from fiberprod.scalars.symbolic.sympy_bridge import to_sympy
 
         return to_sympy(self)
 
     @classmethod
     def from_sympy(cls, expression: Any) -> "RationalFunction":
-        """The function that a SymPy expression denotes. Symbols count by their names."""
+        """The function that a SymPy expression denotes. Symbols count by their names.
+
+        >>> (t,) = fp.parameters("t")
+        >>> fp.RationalFunction.from_sympy((1 / t).to_sympy() + 1)
+        (1 + t)/t
+        """
         from fiberprod.scalars.symbolic.sympy_bridge import from_sympy
 
         return from_sympy(expression)
 
     def to_data(self) -> list[Any]:
-        """Nested lists of strings and small ints, fit for JSON."""
+        """Nested lists of strings and small ints, fit for JSON. @private"""
         return [str(self.constant), [[write_terms(p), e] for p, e in ordered(self._powers)]]
 
     @classmethod
     def from_data(cls, data: Any) -> "RationalFunction":
-        """The inverse of `to_data`."""
+        """The inverse of `to_data`. @private"""
         with reading("a rational function", data):
             constant, factors = data
             powers = (cls._from_terms(read_terms(terms)) ** e for terms, e in factors)
             return math.prod(powers, start=cls.of(rational(constant)))
 
 
-def coordinate(point: Mapping[str, Any], name: str) -> Scalar:
-    """One value of a point, through the gate."""
-    try:
-        return scalar(point[name])
-    except (InputTypeError, InputValueError) as error:
-        raise type(error)(f"At {brief(name)}: {error}") from None
-
-
 def function(p: Polynomial) -> RationalFunction:
-    return RationalFunction.from_powers(mpq(1), {p: 1})
+    return RationalFunction._from_powers(mpq(1), {p: 1})
 
 
 def _parameter(name: str) -> RationalFunction:
     return RationalFunction(mpq(1), {variable(name): 1}, True)
 
 
-def parameter_names(names: str | Iterable[str | RationalFunction]) -> tuple[str, ...]:
-    """Distinct names, from one string that lists them, or from names and bare parameters."""
-    require(names, Iterable, "A list of parameters")
-    found = [
-        x.parameters[0]
-        if isinstance(x, RationalFunction) and x._powers and x == _parameter(x.parameters[0])
-        else checked_name(x)
-        for x in (names.replace(",", " ").split() if isinstance(names, str) else names)
-    ]
-    if twice := [name for name, n in Counter(found).items() if n > 1]:
-        raise InputValueError(f"The parameter {brief(twice[0])} occurs twice; list each once.")
-    return tuple(found)
-
-
 def parameters(names: str | Iterable[str]) -> tuple[RationalFunction, ...]:
-    """One parameter for each name. A parameter is its name, wherever it was made.
+    """A tuple with a parameter for each name. A parameter is its name, wherever it was made.
 
     >>> θ, w = fp.parameters("θ w")
     >>> w * θ + w * θ**2

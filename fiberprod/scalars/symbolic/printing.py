@@ -8,6 +8,7 @@ from gmpy2 import mpq, mpz
 
 from fiberprod.scalars.symbolic.factored import Factors
 from fiberprod.scalars.symbolic.polynomial import Monomial, Polynomial
+from fiberprod.text import number
 
 _GREEK = dict(
     zip(
@@ -90,6 +91,12 @@ class Notation:
 
     def _raised(self, base: str, exponent: int) -> str:
         return base if exponent == 1 else self.power % (base, mpz(exponent))
+
+
+def literal(value: mpq) -> str:
+    """Python for a rational that stands alone."""
+    text = number(value)
+    return f"mpq({text.replace('/', ',')})" if "/" in text else text
 
 
 def _scaled(scale: int, parts: list[str]) -> list[str]:
