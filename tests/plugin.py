@@ -4,8 +4,6 @@ import pytest
 from gmpy2 import mpq
 from hypothesis import HealthCheck, settings
 
-import fiberprod
-
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -19,4 +17,6 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True, scope="session")
 def _names_in_docstrings(doctest_namespace):
+    import fiberprod  # Not earlier: a plugin is loaded before coverage starts.
+
     doctest_namespace.update(fp=fiberprod, mpq=mpq)

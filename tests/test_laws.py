@@ -174,9 +174,10 @@ def test_a_pasted_test_imports_a_law_and_an_operation_from_their_own_modules():
         (laws.law(lambda some: (smoe.weight(), 1)),),  # noqa: F821
     ],
 )
-def test_miswritten_code_refutes_nothing(arguments, by):
-    with pytest.raises(laws.MisuseError, match="even on its smallest case"):
-        laws.check(*arguments, by=by)
+def test_any_exception_on_a_lawful_input_refutes_and_is_shown(arguments, by):
+    verdict = laws.check(*arguments, by=by)
+    assert verdict.refuted
+    assert "Error: " in verdict.witness.error
 
 
 def test_a_type_error_on_some_cases_only_has_a_witness():

@@ -20,8 +20,6 @@ from fiberprod.text import clip, require
 
 # These say that no answer was reached, not that it was wrong.
 _NO_ANSWER = (BranchError, TooLargeError, UndecidedError)
-# On the smallest case, these say that the code is miswritten, not that the law is false.
-_SLIPS = (AttributeError, NameError, TypeError)
 
 
 @attrs.frozen
@@ -101,8 +99,6 @@ class Trial:
         except _NO_ANSWER as error:
             return Open(_described(error), isinstance(error, BranchError))
         except Exception as error:
-            if isinstance(error, _SLIPS):
-                self._check_form()
             return _witness(some, error=_described(error))
         else:
             if given is not None and len(given) > len(some._inputs):
@@ -133,18 +129,6 @@ class Trial:
             last.reason if isinstance(last, Open) else None,
             tuple(filter(None, map(import_of, (self.law, self.operation)))),
         )
-
-    def _check_form(self) -> None:
-        try:
-            list(self._claims(Source.simplest()))
-        except (Exception, Skipped) as error:
-            if isinstance(error, _SLIPS) and not isinstance(error, _NO_ANSWER):
-                about = self.law.about
-                shape = "" if about is None else f", or give an operation like `{name_of(about)}`"
-                raise MisuseError(
-                    f"The law {self.law.name} cannot run even on its smallest case "
-                    f"({_described(error)}); mend its code{shape}."
-                ) from error
 
     def _claims(self, some: Source) -> Iterator[Any]:
         if self.operation is None:
