@@ -89,13 +89,13 @@ def run(title, targets, prepare):
     seconds, megabytes = results.pop("fiberprod")
     verdicts = []
 
-    def against(name, is_met, sign):
+    def against(name, is_met, sign, unit=""):
         if name not in targets:
             return ""
         verdicts.append(is_met(targets[name]))
-        return f" ({sign} {targets[name]}{'' if verdicts[-1] else ', **missed**'})"
+        return f" ({sign} {targets[name]}{unit}{'' if verdicts[-1] else ', **missed**'})"
 
-    time = duration(seconds) + against("seconds", seconds.__le__, "s ≤")
+    time = duration(seconds) + against("seconds", seconds.__le__, "≤", " s")
     memory = f"{megabytes:.0f} MB" + against("megabytes", megabytes.__le__, "≤")
     peers = [
         f"{name} {figure(theirs / seconds)}×{against(name, (theirs / seconds).__ge__, '≥')}"
