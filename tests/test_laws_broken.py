@@ -7,6 +7,7 @@ import fiberprod as fp
 from fiberprod import laws, models
 from fiberprod.laws.catalogue import couplings, directed
 from fiberprod.laws.catalogue import models as model_laws
+from fiberprod.probability import formula
 
 NUMERIC = ["sampling", "enumeration"]
 ALL = [*NUMERIC, "proof"]
@@ -196,3 +197,10 @@ def test_only_a_law_that_can_see_a_fault_refutes_it():
 @pytest.mark.parametrize("variant", model_laws.VARIANTS.values(), ids=model_laws.VARIANTS)
 def test_each_variant_is_invariant(variant):
     assert laws.check(laws.model_invariance, variant, by="proof", scope=laws.Scope(cases=4))
+
+
+@pytest.mark.parametrize("by", ["sampling", "enumeration", "proof"])
+def test_a_fault_in_the_librarys_own_formula_is_refuted(by, monkeypatch):
+    right = formula.block_weights
+    monkeypatch.setattr(formula, "block_weights", lambda *args: right(*args) * right(*args))
+    assert laws.check(laws.margins, by=by).refuted

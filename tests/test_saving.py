@@ -154,6 +154,7 @@ def test_size_is_no_obstacle(path):
         (lambda text: text.replace("[7,9]", "[7,8]"), fp.InputValueError, "checksum"),
         (lambda text: text.replace("[7,9]", "[7,9.0]"), fp.InputValueError, "whole numbers"),
         (lambda text: text.replace('"version":1', '"version":2'), fp.InputValueError, "upgrade"),
+        (lambda text: text.replace(":1,", ':"1",', 1), fp.InputValueError, "version is not"),
         (lambda text: "[1]", fp.InputTypeError, "not written by"),
         (lambda text: "[" * 10**6, fp.TooLargeError, "nested"),
     ],

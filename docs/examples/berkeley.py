@@ -24,8 +24,10 @@ def main():
     for cell, probability in joint.items():
         expected = float(probability * counts.total)
         print(row(*cell, str(probability), f"{expected:.1f}", str(counts[cell])))
-    print("\nGender × Dept comes back exactly:", joint.marginal("Gender", "Dept") == applied)
-    print("Dept × Admit comes back exactly: ", joint.marginal("Dept", "Admit") == decided)
+
+    printed = fp.Dist(dict(joint), on=joint.carrier)  # So that these very cells are added up.
+    print("\nGender × Dept comes back exactly:", printed.marginal("Gender", "Dept") == applied)
+    print("Dept × Admit comes back exactly: ", printed.marginal("Dept", "Admit") == decided)
 
 
 if __name__ == "__main__":

@@ -107,9 +107,11 @@ def _parse(source: Path) -> Json:
         raise TooLargeError(f"{source} is nested too deeply to have come from `save`.") from None
     except ValueError as error:
         raise _damaged(source, "it is not JSON with whole numbers", error) from None
-    if document.get("version") != VERSION:
+    if type(document.get("version")) is not int:
+        raise _damaged(source, "its version is not a whole number")
+    if document["version"] != VERSION:
         raise InputValueError(
-            f"{source} is in version {brief(document.get('version'))} of the format, and this "
+            f"{source} is in version {brief(document['version'])} of the format, and this "
             f"release reads up to {VERSION}; upgrade fiberprod."
         )
     if document.get("sha256") != digest:

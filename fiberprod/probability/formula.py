@@ -10,7 +10,9 @@ For p: I → M and q: J → M, the cell (i, j) over k is f_i · g_j · w_k, wher
 Rule Z: a block of weight zero is zero, and weight on a block that divides by zero is an error.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Literal, NamedTuple
 
 import attrs
@@ -28,6 +30,7 @@ from fiberprod.text import brief, count, listing, number
 
 Keep = Literal["first", "second"]
 Names = Callable[[Array], Iterable[Label]]
+_ASSUME_MARGINS = ContextVar("assume_margins", default=True)
 _OWNERS = "first operand", "second operand", "margin"
 
 
@@ -126,7 +129,18 @@ def link(
     (f_m, g_m, *h), base = meet(f, g, margin) if isinstance(margin, Operand) else meet(f, g)
     kept = h[0] if isinstance(margin, Operand) else margin
     w = block_weights(f_m, g_m, kept, lambda k: labels(base.take(k)))
-    return Link(f_m.site, g_m.site, w, (kept in (None, "first"), kept in (None, "second")))
+    quiet = kept in (None, "first"), kept in (None, "second")
+    return Link(f_m.site, g_m.site, w, quiet if _ASSUME_MARGINS.get() else (False, False))
+
+
+@contextmanager
+def summing_margins() -> Iterator[None]:
+    """Within this, a combination sums its margins. Taken as known, a law on them could not fail."""
+    token = _ASSUME_MARGINS.set(False)
+    try:
+        yield
+    finally:
+        _ASSUME_MARGINS.reset(token)
 
 
 def _inconsistency(f: Margin, g: Margin, where: Array, names: Names) -> InconsistentError:
