@@ -235,6 +235,8 @@ def test_samples_are_seeded_sequences():
     assert hash(sample) == hash(pickle.loads(pickle.dumps(sample)))
     assert [sample[n] for n in range(-50, 0)] == list(sample) == list(sample[::-1])[::-1]
     assert dict(sample.counts().nonzero()) == Counter(sample)
+    for cut in slice(3, 40, 7), slice(9, 2), slice(None, None, 10**30), slice(-2, -99, -3):
+        assert list(sample[cut]) == list(sample)[cut]
     assert EVEN.sample(0).counts().total == 0
 
 

@@ -14,7 +14,7 @@ from fiberprod.errors import CarrierError, InputValueError
 from fiberprod.probability.counts import nonnegative, require_rational
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.vector import Vector
-from fiberprod.scalars.arrays import Packed, Scalars, constant
+from fiberprod.scalars.arrays import Packed, Scalars
 from fiberprod.scalars.field import Scalar
 from fiberprod.sets.grid import Grid
 from fiberprod.text import brief, number
@@ -48,9 +48,7 @@ def cells(grid: Grid, names: Iterable[str]) -> int:
 
 
 def scaled(vector: Vector, factor: Scalar) -> Vector:
-    tree = vector._tree.copy()
-    tree.reweight(len(tree.nodes) - 1, constant(factor))
-    return Vector._of(vector.carrier, tree)
+    return Vector._of(vector.carrier, vector._tree.scaled(factor))
 
 
 def even(grid: Grid, value: mpq) -> Vector:

@@ -101,10 +101,8 @@ def _merge(
         node = tree.nodes[number]
         kept = tuple(variable for variable in node.variables if variable in wanted)
         rows = node.select(kept)
-        for port in (node.ports[other] for other in inside[number]):
-            rows = rows.beside(
-                Rows((len(port.scale),), (port.keys.reshape(rows.shape),), rows.shape)
-            )
+        for other in inside[number]:
+            rows = rows.beside(node.key_column(other))
         names: tuple[Name, ...] = *kept, *((number, other) for other in inside[number])
         return _Table(names, rows, tree.belief(number, place))
 

@@ -22,10 +22,13 @@ MAX_CODES = 200_000_000  # Cells times the axes that each of them stores.
 _CHEAP = 4096  # Index arrays up to this length are worth remembering.
 
 
+def listing_limit(width: int) -> int:
+    """The most cells of `width` axes that memory can be expected to hold."""
+    return min(MAX_CELLS, MAX_CODES // max(width, 1))
+
+
 def check_listing(cells: int, width: int = 1) -> None:
-    """Refuses to list more cells than memory can be expected to hold."""
-    limit = min(MAX_CELLS, MAX_CODES // max(width, 1))
-    if cells > limit:
+    if cells > (limit := listing_limit(width)):
         raise TooLargeError(
             f"This would list {count(cells)} cells, past the limit of {count(limit)}; ask for a "
             "cell, a marginal on fewer variables, the probability of evidence or a sample instead."

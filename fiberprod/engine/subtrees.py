@@ -89,9 +89,7 @@ def locate(tree: Tree, rule: Rule) -> tuple[int, Rows, Axes]:
 def _carry(tree: Tree, variables: Axes, source: int, target: int) -> None:
     near, far = tree.nodes[source], tree.nodes[target]
     old, facing = near.ports[target], far.ports[source]
-    carried = near.select(variables)
-    keys = Rows((len(old.scale),), (old.keys.reshape(carried.shape),), carried.shape)
-    options, new_keys = keys.beside(carried).distinct()
+    options, new_keys = near.key_column(target).beside(near.select(variables)).distinct()
     old_key = options.flat(options.columns[0])
     row, option = pairs(facing.keys, old_key, len(old.scale))
     scale = old.scale.take(old_key)

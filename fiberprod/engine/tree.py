@@ -27,7 +27,7 @@ import numpy as np
 
 from fiberprod.engine.rows import Rows, match
 from fiberprod.engine.rule import Axes
-from fiberprod.scalars.arrays import ONE, Scalars, integers
+from fiberprod.scalars.arrays import ONE, Scalars, constant, integers
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.integers import Array
 
@@ -54,6 +54,11 @@ class Node(NamedTuple):
         if variables == self.variables:
             return self.rows
         return self.rows.select([self.variables.index(variable) for variable in variables])
+
+    def key_column(self, neighbour: int) -> Rows:
+        """The keys of one link, as a column to set beside the node's own."""
+        keys, scale, _ = self.ports[neighbour]
+        return Rows((len(scale),), (keys.reshape(self.rows.shape),), self.rows.shape)
 
 
 class Site(NamedTuple):
@@ -121,6 +126,12 @@ class Tree:
             for variables, rows, weights, ports in self.nodes
         ]  # fmt: skip
         return Tree(nodes, self.axes.copy(), self.homes.copy(), self.unused)
+
+    def scaled(self, factor: Scalar) -> Tree:
+        """The tree times a number."""
+        tree = self.copy()
+        tree.reweight(tree.source(), constant(factor))
+        return tree
 
     def support(self) -> Tree:
         """The tree that is 1 where this one is not zero."""

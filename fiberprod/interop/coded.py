@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
-from fiberprod.engine.rows import Rows, box, column, stack
+from fiberprod.engine.rows import Rows, box, stack
 from fiberprod.engine.rule import Axes, Lookup, Part, Rule
 from fiberprod.engine.tree import Node, Port, Tree
 from fiberprod.scalars.arrays import Packed, Scalars, array
@@ -163,9 +163,7 @@ def read_tree(tables: Fields, links: Fields, carrier: FinSet) -> Tree:
         first.ports[b], second.ports[a] = _port(first, scale, *near), _port(second, scale, *far)
         shared = tuple(sorted(set(first.variables).intersection(second.variables)))
         pieces.subtract(shared)
-        both = stack(
-            [_keyed(first, first.ports[b], shared), _keyed(second, second.ports[a], shared)]
-        )
+        both = stack([_keyed(first, b, shared), _keyed(second, a, shared)])
         ensure(_count(both) == _count(both.select((0,))), "a key decides the shared axes")
     ensure(len(reached) == len(tables), "the links join all tables")
     ensure(
@@ -182,7 +180,7 @@ def _port(node: Node, scale: Scalars, reads: Axes, keys: Fields) -> Port:
     return Port(read_codes(keys, len(scale), len(node.rows)), scale, reads)
 
 
-def _keyed(node: Node, port: Port, variables: Axes) -> Rows:
+def _keyed(node: Node, neighbour: int, variables: Axes) -> Rows:
     """The key beside some variables, on the rows that have weight."""
-    rows = column(port.keys, len(port.scale)).beside(node.select(variables).flattened())
+    rows = node.key_column(neighbour).beside(node.select(variables))
     return rows.take(np.flatnonzero(node.weights.nonzero()))

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from fiberprod.engine.drawing import draw
-from fiberprod.engine.rows import MAX_CELLS, MAX_CODES, Rows
+from fiberprod.engine.rows import Rows, listing_limit
 from fiberprod.engine.tree import Tree
 from fiberprod.errors import TooLargeError
 from fiberprod.probability.vector import Vector
@@ -71,7 +71,8 @@ class Sample(Sequence[Any]):
             raise IndexError(f"A sample of {len(self)} has no draw {brief(index)}.") from None
         if isinstance(chosen, int):
             return self.carrier._label([codes.item(chosen) for codes in self._rows.columns])
-        return Sample(self.carrier, self._rows.take(np.arange(len(self))[index]))
+        step = chosen.step if len(chosen) > 1 else 1  # An unused step may be too large for numpy.
+        return Sample(self.carrier, self._rows.take(chosen.start + step * np.arange(len(chosen))))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Sample):
@@ -89,8 +90,7 @@ def sample(dist: Dist, n: int, seed: int | np.random.Generator | None) -> Sample
     n = natural(n, "The size of a sample")
     if not (seed is None or isinstance(seed, np.random.Generator)):
         seed = natural(seed, "A seed that is not a numpy Generator")
-    limit = min(MAX_CELLS, MAX_CODES // max(dist.carrier._width, 1))
-    if n > limit:
+    if n > (limit := listing_limit(dist.carrier._width)):
         raise TooLargeError(
             f"A sample of {count(n)} is past the limit of {count(limit)} for this carrier; "
             "draw it in batches from one numpy Generator."

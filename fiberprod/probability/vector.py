@@ -18,7 +18,7 @@ from fiberprod.engine.tree import Tree
 from fiberprod.errors import InputValueError, TooLargeError, ZeroMassError
 from fiberprod.probability import comparison, display
 from fiberprod.probability.reading import read
-from fiberprod.scalars.arrays import Scalars, constant
+from fiberprod.scalars.arrays import Scalars
 from fiberprod.scalars.field import FieldElement, Scalar
 from fiberprod.sets.finset import FinSet, recoding
 from fiberprod.sets.grid import Grid, named
@@ -156,11 +156,10 @@ class Vector:
         """
         from fiberprod.probability.dist import Dist
 
-        tree = self._nonnegative_tree().copy()
+        tree = self._nonnegative_tree()
         if not self.total:
             raise ZeroMassError("All entries are zero; a distribution needs a positive one.")
-        tree.reweight(tree.source(), constant(1 / self.total))
-        return Dist._of(self.carrier, tree)
+        return Dist._of(self.carrier, tree.scaled(1 / self.total))
 
     def to_numpy(self) -> NDArray[np.float64]:
         """The nearest float to each entry, in a grid's shape or else in one row.
