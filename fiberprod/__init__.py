@@ -51,7 +51,7 @@ _LAZY = {
     "models.model": ["Model"],
     "models.variants": ["lower_markov", "super_markov", "upper_markov"],
     "sets.actions": ["Action"],
-    "probability.tally": ["tally"],
+    "tables.tally": ["tally"],
     "combinations.bounds": ["frechet_bounds"],
     "interop.saving": ["load", "save"],
 }
@@ -62,7 +62,6 @@ if TYPE_CHECKING:
     from fiberprod.models.model import Model
     from fiberprod.models.space import Space, simplex, time_limit
     from fiberprod.models.variants import lower_markov, super_markov, upper_markov
-    from fiberprod.probability.tally import tally
     from fiberprod.scalars.symbolic import (
         Algebraic,
         Constraint,
@@ -71,6 +70,7 @@ if TYPE_CHECKING:
         parameters,
     )
     from fiberprod.sets.actions import Action
+    from fiberprod.tables.tally import tally
 else:
 
     def __getattr__(name):

@@ -39,7 +39,7 @@ def rows_of_the_map():
 MAP = list(rows_of_the_map())
 TESTS = {
     name
-    for path in (ROOT / "tests").glob("test_*.py")
+    for path in (ROOT / "tests").rglob("test_*.py")
     for name in re.findall(r"^def (test_\w+)", read(path), re.M)
 }
 

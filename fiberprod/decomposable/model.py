@@ -139,7 +139,7 @@ class DecomposableModel:
             if any(option is not None for option in (weight, levels, missing)):
                 raise InputTypeError("`weight`, `levels` and `missing` are for a dataframe only.")
             return Fit(self, data)
-        from fiberprod.probability.tally import Records
+        from fiberprod.tables.tally import Records
 
         # The table of all variables can be as long as the frame, so it waits until it is needed.
         records = Records.read(data, self.variables, weight, levels, missing)

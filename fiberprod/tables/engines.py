@@ -11,8 +11,8 @@ import numpy as np
 from narwhals.exceptions import DuplicateError
 
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
-from fiberprod.probability.columns import Column, not_plain
 from fiberprod.scalars.integers import WORD, Array
+from fiberprod.tables.columns import Column, not_plain
 from fiberprod.text import brief, listing
 
 _SAMPLE = 2**15  # The first rows of a frame in memory, which tell whether grouping pays.

@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fiberprod as fp
-from fiberprod.probability import engines
+from fiberprod.tables import engines
 
 
 def _polars(table):

@@ -80,7 +80,7 @@ def test_pearson_over_many_batches(weight):
 
 @pytest.mark.parametrize(("scale", "shown"), [(10**15, "2201000000000000000"), (1 / 3, "733.667")])
 def test_a_summary_needs_no_exact_likelihood(scale, shown):
-    people = pd.read_csv(Path(__file__).parents[1] / "docs/data/titanic.csv")
+    people = pd.read_csv(Path(__file__).parents[2] / "docs/data/titanic.csv")
     model = DecomposableModel([["Class", "Survived", "Sex"], ["Class", "Survived", "Age"]])
     fit = model.fit(people.assign(count=people["count"] * scale), "count")
     assert f"observations    {shown}\n" in str(fit)

@@ -9,7 +9,7 @@ from gmpy2 import mpq
 
 import fiberprod as fp
 from fiberprod import models
-from tests.test_models import COIN, SAME, SPLIT, by_hand, summed
+from tests.models.test_models import COIN, SAME, SPLIT, by_hand, summed
 
 a, b, c, s, t, w = fp.parameters("a b c s t w")
 P = fp.Surjection({0: 0, 1: 0, 2: 1, 3: 1})

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 import fiberprod as fp
 from fiberprod.staged import StagedTree, TreeFit
 from fiberprod.staged.picture import MAX_DRAWN
-from tests.test_staged import FLORETS, WEIGHTS, path_lists, probability, tree
+from tests.staged.test_staged import FLORETS, WEIGHTS, path_lists, probability, tree
 
 
 @given(path_lists(), st.data())

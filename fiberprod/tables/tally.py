@@ -17,14 +17,14 @@ import numpy as np
 from fiberprod.engine.rows import Rows, box
 from fiberprod.engine.tree import Tree
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
-from fiberprod.probability import columns, engines
-from fiberprod.probability.columns import Column
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import Scalars, integers, ones
 from fiberprod.scalars.integers import WORD, Array
 from fiberprod.sets.finset import FinSet
 from fiberprod.sets.grid import Grid
 from fiberprod.sets.labels import Label, clean
+from fiberprod.tables import columns, engines
+from fiberprod.tables.columns import Column
 from fiberprod.text import brief, count, listing, number, require
 
 

@@ -17,9 +17,9 @@ import fiberprod as fp
 from fiberprod import copulas, decomposable, fusion, models, staged
 from fiberprod.interop import plain, records, saving
 from tests import oracle
-from tests.test_random_trees import glued, nested
+from tests.engine.test_random_trees import glued, nested
 
-SAVED = Path(__file__).parent / "saved"
+SAVED = Path(__file__).parents[1] / "saved"
 P, Q = fp.Surjection({"a": 1, "b": 2, "c": 2}), fp.Surjection({"x": 2, "y": 1})
 ROME = ZoneInfo("Europe/Rome")
 LABELS = [

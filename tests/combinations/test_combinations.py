@@ -221,7 +221,7 @@ def check(p: fp.Surjection, b: fp.Bijection, f: fp.Dist, v: fp.Vector) -> None:
 
 
 def test_mypy_infers_a_chain_and_rejects_a_miswired_one(tmp_path):
-    config = Path(__file__).parents[1] / "pyproject.toml"
+    config = Path(__file__).parents[2] / "pyproject.toml"
     options = [f"--config-file={config}", f"--cache-dir={tmp_path}", "--follow-imports=silent"]
     (tmp_path / "pipeline.py").write_text(PIPELINE)
     report, _, _ = mypy.api.run([*options, str(tmp_path / "pipeline.py")])

@@ -1,0 +1,1 @@
+"""Dataframes, read into exact counts."""
