@@ -17,6 +17,7 @@ from fiberprod.probability.vector import Vector
 from fiberprod.sets.finset import FinSet, recoding
 from fiberprod.sets.grid import Grid, named
 from fiberprod.sets.labels import Label
+from fiberprod.sets.lookalikes import check_variables
 from fiberprod.sets.maps import Surjection
 from fiberprod.sets.pullback import Pullback
 from fiberprod.text import brief
@@ -41,6 +42,7 @@ def glue(f: T, g: T, *more: T, margin: Keep | Vector | Family | None = None) -> 
     for table in tables:
         if not isinstance(table, Vector) and not isinstance(table, Family):
             raise InputTypeError(f"Each table to glue is a Vector or a Model, not {brief(table)}.")
+    check_variables([named(table.carrier).variables for table in tables])
     if not isinstance(margin, Vector | Family):
         check_keep(margin)
     elif more:

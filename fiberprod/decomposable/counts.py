@@ -17,6 +17,7 @@ from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import Packed, Scalars
 from fiberprod.scalars.field import Scalar
 from fiberprod.sets.grid import Grid
+from fiberprod.sets.lookalikes import as_meant
 from fiberprod.text import brief, number
 
 
@@ -63,7 +64,8 @@ def joint(tables: Iterable[Vector], grid: Grid) -> Dist:
     if rest := [name for name in grid.variables if name not in known]:
         dists.append(Dist.uniform(subgrid(grid, rest)))
     first, *others = dists or [Dist.uniform(grid)]
-    glued = glue(first, *others, margin="first") if others else first
+    with as_meant():
+        glued = glue(first, *others, margin="first") if others else first
     return Dist._of(grid, aligned(glued, grid, "The tables and the grid")._tree)
 
 

@@ -1,6 +1,7 @@
 """Brings two surveys onto common strata, the cells of their shared variables, and one margin."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -24,7 +25,8 @@ from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import concatenate, integers
 from fiberprod.sets.finset import FinSet
 from fiberprod.sets.grid import Grid
-from fiberprod.sets.labels import Label, distinct
+from fiberprod.sets.labels import Label
+from fiberprod.sets.lookalikes import check_variables, difference, hint, twins
 from fiberprod.sets.maps import Map
 from fiberprod.text import brief, count, listing, require
 
@@ -66,6 +68,7 @@ def fuse(
     for role, source in zip(_SOURCES, sources, strict=False):
         require_rational(nonnegative(source, f"The {role}"), f"The {role}")
         require_observations(source, f"The {role}")
+    check_variables([source._grid.variables for source in sources])
     shared = [name for name in a._grid.variables if name in b._grid._places]
     if isinstance(margin, Vector) and set(margin._grid.variables) != set(shared):
         raise CarrierError(
@@ -99,6 +102,7 @@ def _recoded(a: Vector, b: Vector, codings: Mapping[str, Any], shared: list[str]
         if name not in shared:
             raise UnknownLabelError(
                 f"{brief(name)} is not shared; recode one of {brief(tuple(shared))}."
+                + hint([name], shared)
             )
         is_pair = isinstance(pair, tuple | list) and len(pair) == 2
         if not (is_pair and all(isinstance(coding, Mapping | Map) for coding in pair)):
@@ -111,7 +115,7 @@ def _recoded(a: Vector, b: Vector, codings: Mapping[str, Any], shared: list[str]
             if uncoded := listing(brief(level) for level in fine if level not in images):
                 raise UnknownLabelError(
                     f"The map for {brief(name)} in the {_SOURCES[side]} lacks {uncoded}; "
-                    "give every level a common one."
+                    "give every level a common one." + hint(fine, images)
                 )
             p = Map({level: images[level] for level in fine})
             surveys[side] = _mapped(surveys[side], {name: p}, copies={own: name})
@@ -120,10 +124,15 @@ def _recoded(a: Vector, b: Vector, codings: Mapping[str, Any], shared: list[str]
 
 def _on_common_levels(sources: list[Vector], shared: list[str]) -> list[Vector]:
     """The sources, with each shared variable on all the levels that any of them has."""
-    levels = {
-        name: FinSet(distinct([x for source in sources for x in source._grid.levels(name)]))
-        for name in shared
-    }
+    levels = {}
+    for name in shared:
+        own = [source._grid.levels(name) for source in sources]
+        if pair := twins(own):
+            raise CarrierError(
+                f"The levels of {brief(name)} do not match: {difference(*pair)}; spell them "
+                "alike, or send them to common levels with `recode`."
+            )
+        levels[name] = FinSet(dict.fromkeys(chain.from_iterable(own)))
     return [
         _mapped(source, {x: Map(Map.identity(source._grid.levels(x)), levels[x]) for x in shared})
         for source in sources

@@ -19,6 +19,7 @@ from fiberprod.probability.dist import Dist
 from fiberprod.probability.events import Event
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import Scalars
+from fiberprod.sets.lookalikes import as_meant
 from fiberprod.text import brief, require
 
 _SUMMARISED = 100_000  # Nonzero cells of the estimate.
@@ -65,7 +66,8 @@ class Fusion:
     @cached_property
     def joint(self) -> Dist:
         """The estimate: the surveys' own variables are independent given the shared ones."""
-        return glue(self.first, self.second)
+        with as_meant():
+            return glue(self.first, self.second)
 
     @cached_property
     def shared(self) -> tuple[str, ...]:

@@ -18,10 +18,12 @@ from fiberprod.scalars.arrays import Scalars
 from fiberprod.scalars.integers import WORD, objects
 from fiberprod.sets.finset import FinSet
 from fiberprod.sets.grid import Grid
+from fiberprod.sets.labels import Label, unambiguous
 from fiberprod.text import brief, listing, require
 
 BACKENDS = ("pandas", "polars", "pyarrow")
-_PORTABLE = {str, bytes, bool, int, float, Decimal, date, datetime, time, timedelta}
+_FRAGILE = {Decimal, datetime, time, timedelta}  # An engine may change these without a word.
+_PORTABLE = {str, bytes, bool, int, float, date, *_FRAGILE}
 
 
 def of_vector(vector: Vector, backend: str, floats: bool, zeros: bool) -> Any:
@@ -35,8 +37,8 @@ def tidy(
 ) -> Any:
     """A frame with the labels of `rows`, and then a column for each array of `values`.
 
-    Exact columns hold integers if all their entries fit, and otherwise text such as "3/4". A name
-    that a variable has taken gets a trailing underscore.
+    Exact columns hold 64-bit integers if they can, and otherwise the entries themselves in pandas,
+    and text such as "3/4" elsewhere. A name that a variable has taken gets a trailing underscore.
     """
     if not (isinstance(backend, str) and backend in BACKENDS):
         raise InputValueError(f"The backend must be one of {BACKENDS}, not {brief(backend)}.")
@@ -66,33 +68,64 @@ def _headings(carrier: FinSet) -> tuple[str, ...]:
 
 
 def _levels(name: str, axis: FinSet, backend: Any) -> Any:
-    """A column with each level once. Text is categorical, so order and unseen levels survive."""
+    """A column with each level once."""
     levels = list(axis)
-    present = [level for level in levels if level is not None]
-    kinds = set(map(type, present))
-    if kinds == {str} and backend != "pyarrow":
-        return nw.new_series(name, levels, nw.Enum(present), backend=backend)
-    is_portable = len(kinds) <= 1 and kinds <= _PORTABLE and (kinds != {int} or _fit(present))
-    if is_portable and (backend != "pandas" or None not in axis):  # It would make floats of ints.
-        return nw.new_series(name, levels, backend=backend)
+    if (column := _typed(name, levels, backend)) is not None:
+        return column
     if backend == "pandas":
-        import pandas as pd  # type: ignore[import-untyped]
-
-        return nw.from_native(pd.Series(objects(levels), dtype=object), series_only=True)
+        return _objects(levels)
     raise InputTypeError(
         f"A {backend} column cannot hold the levels of {brief(name)}: "
         f'{listing(map(brief, levels))}; use the backend "pandas", or relabel them.'
     )
 
 
+def _typed(name: str, levels: list[Label], backend: Any) -> Any:
+    """The levels in one of the engine's own types, or None if none gives them all back.
+
+    Text is categorical, so that order and unseen levels survive.
+    """
+    present = [level for level in levels if level is not None]
+    kinds = set(map(type, present))
+    if len(kinds) > 1 or not kinds <= _PORTABLE or (kinds == {int} and not _fit(present)):
+        return None
+    if kinds == {Decimal} and not all(map(Decimal.is_finite, present)):
+        return None
+    if backend == "pandas" and kinds != {str} and len(present) < len(levels):
+        return None  # It would make floats of ints.
+    try:
+        dtype = nw.Enum(present) if kinds == {str} and backend != "pyarrow" else None
+        column = nw.new_series(name, levels, dtype, backend=backend)
+        if kinds & _FRAGILE and _moments(column.to_list()) != _moments(levels):
+            return None
+    except (ArithmeticError, RuntimeError, TypeError, ValueError):
+        return None
+    return column
+
+
+def _moments(labels: list[Label]) -> list[Label]:
+    return list(map(unambiguous, labels))
+
+
+def _objects(values: list[Any]) -> Any:
+    import pandas as pd  # type: ignore[import-untyped]
+
+    return nw.from_native(pd.Series(objects(values), dtype=object), series_only=True)
+
+
 def _entries(name: str, entries: Scalars, backend: Any, floats: bool) -> Any:
     if floats:
         return nw.new_series(name, entries.floats().ravel(), backend=backend)
     exact = list(entries)
-    if all(isinstance(x, mpq) and x.denominator == 1 for x in exact) and _fit(exact):
-        return nw.new_series(name, np.fromiter(map(int, exact), np.int64), backend=backend)
+    if all(isinstance(x, mpq) and x.denominator == 1 for x in exact):
+        whole = list(map(int, exact))
+        # A sum of 64-bit integers wraps in silence, and pandas can hold better.
+        if _fit([sum(map(abs, whole))] if backend == "pandas" else whole):
+            return nw.new_series(name, np.array(whole, np.int64), backend=backend)
+    if backend == "pandas":
+        return _objects(exact)
     return nw.new_series(name, list(map(str, exact)), backend=backend)
 
 
-def _fit(whole: list[Any]) -> bool:
-    return min(whole, default=0) >= -WORD and bool(max(whole, default=0) < WORD)
+def _fit(whole: list[int]) -> bool:
+    return min(whole, default=0) >= -WORD and max(whole, default=0) < WORD

@@ -177,7 +177,7 @@ class Vector:
     def to_frame(self, backend: str = "pandas", *, floats: bool = False, zeros: bool = True) -> Any:
         """A "pandas", "polars" or "pyarrow" frame with a row for each cell, or each nonzero one.
 
-        Entries are exact, as integers or as text, unless `floats` asks for the nearest floats.
+        Entries are exact (in pandas, as numbers) unless `floats` asks for the nearest floats.
 
         >>> Vector(["1/4", 2], on=fp.Grid({"x": "ab"})).to_frame()
            x value

@@ -22,6 +22,7 @@ from fiberprod.errors import CarrierError, UnknownLabelError
 from fiberprod.scalars.arrays import Scalars, ones
 from fiberprod.scalars.integers import Array, objects
 from fiberprod.sets.labels import Label, Positions, clean, refuse_repeat, signatures
+from fiberprod.sets.lookalikes import hint
 from fiberprod.text import brief, call, count, listing
 
 SHOWN = 30  # A value with no more cells than this is shown whole.
@@ -177,7 +178,10 @@ class FinSet:
             self._refuse(min((label for label in labels if label not in self), key=brief))
 
     def _refuse(self, label: Label) -> NoReturn:
-        raise UnknownLabelError(f"{brief(label)} is not in {brief(self)}; use one of its labels.")
+        note = hint([label], getattr(self, "_listed", ()))
+        raise UnknownLabelError(
+            f"{brief(label)} is not in {brief(self)}; use one of its labels.{note}"
+        )
 
     def _recoding(self, other: FinSet) -> Rule | None:
         """The rule from this set's codes to those of `other`, or None if the two sets differ."""
@@ -209,7 +213,7 @@ class FinSet:
 def check_names(first: FinSet, second: FinSet, roles: str) -> None:
     """Refuses to match the cells of grids with different variables, which would go by position."""
     if first._has_names and second._has_names and first._form != second._form:
-        raise CarrierError(f"{roles} differ: {_difference(first, second)}.")
+        raise CarrierError(f"{roles} differ: {_difference(first, second)}")
 
 
 def recoding(source: FinSet, target: FinSet, roles: str) -> Rule | None:
@@ -218,13 +222,14 @@ def recoding(source: FinSet, target: FinSet, roles: str) -> Rule | None:
         return None
     rule = source._recoding(target)
     if rule is None:
-        raise CarrierError(f"{roles} differ: {_difference(source, target)}.")
+        raise CarrierError(f"{roles} differ: {_difference(source, target)}")
     return None if rule.is_identity else rule
 
 
 def _difference(first: FinSet, second: FinSet) -> str:
     if first._form != second._form:
-        return f"{brief(first)} is not {brief(second)}; build both on the same set"
+        note = hint(getattr(first, "variables", ()), getattr(second, "variables", ()))
+        return f"{brief(first)} is not {brief(second)}; build both on the same set.{note}"
     for mine, theirs in zip(first._axes, second._axes, strict=True):
         sides = ("first", mine, theirs), ("second", theirs, mine)
         extras = [
@@ -233,5 +238,6 @@ def _difference(first: FinSet, second: FinSet) -> str:
             if (extra := listing(brief(label) for label in has if label not in lacks))
         ]
         if extras:
-            return f"{', and '.join(extras)}; build both on the same set"
-    return "they pair up different elements; build both from the same maps"
+            note = hint(mine, theirs) or hint(theirs, mine)
+            return f"{', and '.join(extras)}; build both on the same set.{note}"
+    return "they pair up different elements; build both from the same maps."

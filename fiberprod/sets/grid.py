@@ -19,6 +19,7 @@ from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
 from fiberprod.scalars.arrays import ones
 from fiberprod.sets.finset import SHOWN, FinSet
 from fiberprod.sets.labels import Label
+from fiberprod.sets.lookalikes import hint
 from fiberprod.sets.maps import Map, Surjection
 from fiberprod.text import brief, count, listing, require
 
@@ -111,7 +112,10 @@ class Grid(FinSet):  # type: ignore[override]
             raise InputTypeError(f"Name each variable by a string of its own, not {brief(name)}.")
         if name not in self._places:
             known = listing(map(brief, self.variables), 12)
-            raise UnknownLabelError(f"There is no variable {brief(name)}; choose from {known}.")
+            raise UnknownLabelError(
+                f"There is no variable {brief(name)}; choose from {known}."
+                + hint([name], self.variables)
+            )
         return self._places[name]
 
     @property
@@ -171,7 +175,7 @@ class Grid(FinSet):  # type: ignore[override]
         if level not in levels:
             raise UnknownLabelError(
                 f"The variable {brief(name)} has no level {brief(level)}; "
-                f"choose from {listing(map(brief, levels), 12)}."
+                f"choose from {listing(map(brief, levels), 12)}.{hint([level], levels)}"
             )
         return levels._positions[level]
 

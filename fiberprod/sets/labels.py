@@ -1,7 +1,8 @@
 """What may label an element.
 
 A label is any hashable value that equals itself. Python calls 1, 1.0 and True equal, so one set
-cannot hold two of them, and to merge them in silence would lose a category.
+cannot hold two of them, and to merge them in silence would lose a category. Between two sets,
+equal labels match, so the levels 1 and 2 are the levels 1.0 and 2.0.
 """
 
 import datetime as dt
@@ -79,6 +80,22 @@ def refuse_repeat(labels: Sequence[Label]) -> None:
             _check_collision(seen[label], label)
             raise InputValueError(f"The label {brief(label)} occurs twice; list each label once.")
         seen[label] = label
+
+
+def unambiguous(label: Label) -> Label:
+    """The label, but with a fixed offset for its zone if it is in an hour that the clocks repeat.
+
+    Python calls the two moments that such a time names equal, and neither equal to itself in UTC.
+    """
+    if not isinstance(label, dt.datetime) or label.tzinfo is None:
+        return label
+    clock = dt.datetime.combine(label.date(), label.timetz())
+    earlier, later = (clock.replace(fold=fold).utcoffset() or dt.timedelta() for fold in (0, 1))
+    return (
+        label.astimezone(dt.timezone(later if label.fold else earlier))
+        if earlier > later
+        else label
+    )
 
 
 def leaves(label: Label) -> list[Label]:

@@ -10,11 +10,12 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from gmpy2 import mpq
 
-from fiberprod.errors import FiberprodError, InputTypeError, InputValueError
+from fiberprod.errors import FiberprodError, InputTypeError
 from fiberprod.scalars.arrays import Scalars, array, integers
 from fiberprod.scalars.gate import rational
-from fiberprod.scalars.integers import Array
-from fiberprod.sets.labels import Label, clean
+from fiberprod.scalars.integers import WORD, Array
+from fiberprod.sets.labels import Label, clean, leaves, unambiguous
+from fiberprod.tables import published, times
 from fiberprod.text import brief
 
 Column: TypeAlias = "nw.Series[Any]"
@@ -39,17 +40,41 @@ def factorize(column: Column, name: str) -> tuple[Column, Array]:
     return values.filter(~absent), np.where(is_present, is_present.cumsum() - 1, -1)[codes]
 
 
+def is_arrow(column: Column) -> bool:
+    """Whether a column is Arrow's, or one of pandas with a type of Arrow's."""
+    if column.implementation.is_pandas_like():
+        return isinstance(column.to_native().dtype, nw.get_native_namespace(column).ArrowDtype)
+    return column.implementation.is_pyarrow()
+
+
 def _dictionary(column: Column) -> tuple[Any, Array]:
     """A native column of values, and the place of each row among them, or -1 for a null."""
     native, engine = column.to_native(), nw.get_native_namespace(column)
     if column.implementation.is_polars():
         return _polars_dictionary(native.alias("column"))  # It would read * as a pattern.
-    if column.implementation.is_pyarrow() or isinstance(native.dtype, engine.ArrowDtype):
+    if is_arrow(column):
         return _arrow_dictionary(_chunked(column))
     if native.dtype == "category":
         return native.cat.categories.to_series(), native.cat.codes.to_numpy()
+    if native.dtype == object and _may_collide(native.to_numpy()):
+        keys = engine.Series(list(map(_identity, native)), dtype=object)
+        _, firsts, codes = np.unique(keys.factorize()[0], return_index=True, return_inverse=True)
+        return native.iloc[firsts], codes
+    if isinstance(native.dtype, np.dtype) and not native.dtype.isnative:
+        native = native.astype(native.dtype.newbyteorder("="))
     codes, values = engine.factorize(native.array)
     return engine.Series(values, dtype=native.dtype), codes
+
+
+def _may_collide(objects: Array) -> bool:
+    kinds = set(map(type, objects)) - {str, type(None)}
+    return len(kinds) > 1 or any(issubclass(kind, tuple | datetime) for kind in kinds)
+
+
+def _identity(value: object) -> tuple[object, ...]:
+    """A key that keeps apart what Python calls equal, such as 1 and True."""
+    kind = tuple(map(type, leaves(value))) if isinstance(value, tuple) else type(value)
+    return kind, unambiguous(value)
 
 
 def _polars_dictionary(native: Any) -> tuple[Any, Array]:
@@ -87,53 +112,67 @@ def _arrow_dictionary(chunked: Any) -> tuple[Any, Array]:
 
 def not_plain(name: str) -> InputTypeError:
     return InputTypeError(
-        f"The column {brief(name)} holds containers or encoded values; turn it into plain columns."
+        f"The column {brief(name)} holds containers, objects or encoded values; "
+        "turn it into plain columns, such as text."
     )
 
 
 def labels(column: Column, name: str) -> tuple[Label, ...]:
     """Distinct values as labels, of the same types whichever engine they come from."""
-    if getattr(column.dtype, "time_unit", None) == "ns":
-        ticks = column.to_numpy() if column.dtype == nw.Duration else column.dt.nanosecond()
-        if (np.asarray(ticks).astype(np.int64) % 1000).any():
-            raise InputValueError(
-                f"The column {brief(name)} has nanoseconds, which Python's times cannot hold; "
-                "round it."
-            )
-    if column.dtype == nw.Datetime:
-        return tuple(datetime.combine(x.date(), x.timetz()) for x in column.to_list())
-    return clean(column.to_numpy() if column.dtype == nw.Duration else column.to_list())
+    values = times.labels(column, name) if column.dtype.is_temporal() else column.to_list()
+    if column.dtype.is_numeric():
+        return clean(values)
+    return clean(list(map(unambiguous, values)))
 
 
-def declared_levels(dtype: nw.dtypes.DType, column: Column) -> list[Label] | None:
+def declared_levels(dtype: nw.dtypes.DType | None, column: Column, name: str) -> list[Label] | None:
     """The categories of a column that had `dtype` before it was collected, if it declares any."""
+    if dtype not in (nw.Enum, nw.Categorical):
+        return None
     native = column.to_native()
+    if column.implementation.is_pandas_like() and native.dtype == "category":
+        return list(labels(factorize(column, name)[0], name))
     if isinstance(dtype, nw.Enum):
         return list(dtype.categories)
-    # Polars shares one pool of categories among all columns.
-    if dtype != nw.Categorical or column.implementation.is_polars():
+    if column.implementation.is_polars():  # It shares one pool of categories among all columns.
         return None
-    if column.implementation.is_pandas_like() and native.dtype == "category":
-        return list(native.cat.categories)
-    listed = (x for chunk in _chunked(column).chunks for x in chunk.dictionary.to_pylist())
-    return [x for x in dict.fromkeys(listed) if x is not None and x == x]
+    import pyarrow as pa
+
+    chunked = _chunked(column)
+    listed = pa.chunked_array([x.dictionary for x in chunked.chunks], chunked.type.value_type)
+    return list(
+        dict.fromkeys(labels(factorize(nw.from_native(listed, series_only=True), name)[0], name))
+    )
 
 
 def numbers(column: Column, name: str) -> Scalars:
-    """The exact values of a column with none missing. A float is its shortest decimal."""
+    """The exact values of a column with none missing.
+
+    A whole float is that integer, and any other is its shortest decimal.
+    """
     if column.dtype.is_integer() and column.dtype not in (nw.Int128, nw.UInt128):
         return integers(column.to_numpy())
     if column.dtype.is_float() and len(column) and column.is_finite().all():
-        return _shortest_decimals(column.to_numpy())
-    values = (str(x) if isinstance(x, float | np.floating) else x for x in column.to_list())
+        return _floats(column.to_numpy())
+    values = labels(column, name) if column.dtype.is_temporal() else column.to_list()
+    published.check_points(name, values)
     try:
-        return array(list(map(rational, values)))
+        return array(
+            [rational(_spelt(x) if isinstance(x, float | np.floating) else x) for x in values]
+        )
     except FiberprodError as error:
         raise type(error)(f"In the weights {brief(name)}: {error}") from None
 
 
-def _shortest_decimals(floats: Array) -> Scalars:
+def _spelt(value: Any) -> int | str:
+    return int(value) if value.is_integer() else str(value)
+
+
+def _floats(floats: Array) -> Scalars:
     """Reads each spelling, such as 1.25e-07, as digits times a power of ten."""
+    is_whole = floats == np.floor(floats)
+    if is_whole.all() and int(np.abs(floats).max()) < WORD:
+        return integers(floats.astype(np.int64))
     is_double = floats.dtype == np.float64
     spellings = map(repr, floats.tolist()) if is_double else map(np.format_float_scientific, floats)
     digits, exponents = [], []
@@ -142,5 +181,7 @@ def _shortest_decimals(floats: Array) -> Scalars:
         whole, _, part = mantissa.partition(".")
         digits.append(int(whole + part))
         exponents.append(int(exponent or 0) - len(part))
+    for place in np.flatnonzero(is_whole).tolist():
+        digits[place], exponents[place] = int(floats[place]), 0
     powers, places = np.unique(exponents, return_inverse=True)
     return array(digits) * array([mpq(10) ** n for n in powers.tolist()]).take(places)

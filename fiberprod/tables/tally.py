@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, Literal
-from unicodedata import normalize
 
 import attrs
 import numpy as np
@@ -22,8 +21,9 @@ from fiberprod.scalars.arrays import Scalars, integers, ones
 from fiberprod.scalars.integers import WORD, Array
 from fiberprod.sets.finset import FinSet
 from fiberprod.sets.grid import Grid
-from fiberprod.sets.labels import Label, clean
-from fiberprod.tables import columns, engines
+from fiberprod.sets.labels import Label, clean, distinct, unambiguous
+from fiberprod.sets.lookalikes import difference, hint, twins_among
+from fiberprod.tables import columns, engines, published
 from fiberprod.tables.columns import Column
 from fiberprod.text import brief, count, listing, number, require
 
@@ -39,8 +39,10 @@ def tally(
 
     The frame may be from pandas, Polars, PyArrow, DuckDB, Dask or Spark. The levels of a variable
     are `levels[name]`, else the column's declared categories, else its values, sorted. A float
-    weight is read as its shortest decimal. Missing values are refused unless `missing` is "drop",
-    which leaves their rows out, or "keep", which makes None a variable's last level.
+    weight that is not whole is read as its shortest decimal. Missing values are refused unless
+    `missing` is "drop", which leaves their rows out, or "keep", which makes None a variable's last
+    level. Values that look alike, and rows that look like totals, are refused unless `levels`
+    lists them.
 
     >>> import pandas as pd
     >>> pets = pd.DataFrame({"pet": ["dog", "cat", "dog"], "w": [0.1, 1, 0.2]})
@@ -73,20 +75,28 @@ class Records:
                 f'`missing` must be None, "drop" or "keep", not {brief(missing)}.'
             )
         table = engines.as_table(frame, [*names, *([] if weight is None else [weight]), *given])
-        raw, dtypes, sizes, sums = engines.groups(table, names, weight)
+        raw, dtypes, sizes, sums = engines.groups(table, names, weight, given)
         coded = {name: columns.factorize(column, name) for name, column in raw.items()}
-        kept = _kept({name: codes for name, (_, codes) in coded.items()}, sizes, weight, missing)
+        kept = _kept({name: coded[name][1] for name in dtypes}, sizes, weight, missing)
         axes, places = {}, {}
         for name in names:
             values, codes = coded[name]
-            if (stated := given.get(name)) is None:
-                stated = columns.declared_levels(dtypes[name], raw[name])
-            axes[name], places[name] = _axis(name, values, codes[kept], stated)
+            stated, declared = given.get(name), None
+            if stated is None:
+                declared = columns.declared_levels(dtypes[name], raw[name], name)
+            axes[name], places[name] = _axis(name, values, codes[kept], stated, declared)
         times = sizes if sums is None else sums
         weights: Scalars | None = None if times is None else integers(times[kept])
         if weight in coded:
             each = _weights(weight, coded[weight][0], coded[weight][1][kept])
             weights = each if weights is None else each * weights
+        for name, (values, codes) in coded.items():
+            if name not in dtypes:
+                published.check_summed(name, values.to_list(), codes[kept], weights)
+            elif name in axes and given.get(name) is None:
+                published.check_variable(
+                    name, axes[name], places[name], weights, weight is not None
+                )
         return Records(Grid(axes), places, weights)
 
     def count(self, names: Sequence[str]) -> Vector:
@@ -147,10 +157,14 @@ def _kept(
     if gaps and (missing is None or weight in gaps):
         rows = np.ones_like(next(iter(gaps.values()))) if sizes is None else sizes
         where = (f"{brief(name)} in {count(int(rows[gap].sum()))}" for name, gap in gaps.items())
-        other = "fill the weights in" if weight in gaps else '"keep" to count them under None'
+        remedy = 'Pass missing="drop" to leave those rows out, or "keep" to count them under None.'
+        if weight in gaps:
+            remedy = (
+                'Fill the weights in. With missing="drop" those rows count as zero, which is wrong '
+                "for a count that was suppressed or is unknown."
+            )
         raise InputValueError(
-            f"Values are missing: {listing(where)} of {count(int(rows.sum()))} rows. "
-            f'Pass missing="drop" to leave those rows out, or {other}.'
+            f"Values are missing: {listing(where)} of {count(int(rows.sum()))} rows. {remedy}"
         )
     return slice(None)
 
@@ -163,48 +177,61 @@ def _seen(values: Column, codes: Array) -> tuple[Column, Array]:
 
 
 def _axis(
-    name: str, values: Column, codes: Array, stated: Iterable[Label] | None
+    name: str,
+    values: Column,
+    codes: Array,
+    stated: Iterable[Label] | None,
+    declared: list[Label] | None,
 ) -> tuple[FinSet, Array]:
     """The levels of a variable, and the place among them of each of `values[codes]`."""
     values, is_seen = _seen(values, codes)
     seen = [*columns.labels(values, name), *[None] * int(is_seen[-1])]
     if isinstance(stated, str):
         raise InputTypeError(f"Give the levels of {brief(name)} as a list, not {brief(stated)}.")
-    listed = _sorted(name, seen) if stated is None else clean(stated)
+    present = _distinct(name, seen)
+    if stated is not None:
+        listed = list(map(unambiguous, clean(stated)))
+    else:
+        listed = _sorted(name, present) if declared is None else declared
+        _refuse_lookalikes(name, listed, present)
     axis = FinSet([*listed, None] if is_seen[-1] and None not in listed else listed)
     if strangers := listing(brief(value) for value in seen if value not in axis):
         raise UnknownLabelError(
             f"The column {brief(name)} holds {strangers}, but its levels are "
             f"{listing(map(brief, axis), 12)}; correct the values, or list them in `levels`."
+            + hint(seen, axis)
         )
     places = np.zeros(len(is_seen), np.min_scalar_type(axis.size))
     places[is_seen] = axis._encode_all(seen).keys
     return axis, places[codes]
 
 
-def _sorted(name: str, values: list[Label]) -> list[Label]:
-    present = dict.fromkeys(value for value in values if value is not None)
+def _distinct(name: str, values: list[Label]) -> tuple[Label, ...]:
     try:
-        ordered = sorted(present)
+        return distinct(values)
+    except (InputValueError, TypeError) as error:  # A Decimal and an mpq do not even compare.
+        raise InputValueError(f"Give the column {brief(name)} one type. {error}") from None
+
+
+def _sorted(name: str, values: Iterable[Label]) -> list[Label]:
+    present = [value for value in values if value is not None]
+    try:
+        return sorted(present)
     except TypeError:
         kinds = listing(sorted({type(value).__name__ for value in present}))
         raise InputTypeError(
             f"The values of {brief(name)} have no order, being of type {kinds}; give the column "
             "one type, or list its values in `levels`."
         ) from None
-    _refuse_lookalikes(name, ordered)
-    return ordered
 
 
-def _refuse_lookalikes(name: str, values: list[Label]) -> None:
+def _refuse_lookalikes(name: str, levels: list[Label], present: Iterable[Label]) -> None:
     """Two spellings of one text would split its count in silence."""
-    firsts: dict[str, str] = {}
-    for text in (value for value in values if isinstance(value, str)):
-        if (twin := firsts.setdefault(normalize("NFC", text.strip()), text)) != text:
-            raise InputValueError(
-                f"The column {brief(name)} holds {brief(twin)} and {brief(text)}, which differ "
-                "only in spaces or Unicode form; spell them alike, or list both in `levels`."
-            )
+    if pair := twins_among(filter(set(present).__contains__, levels)):
+        raise InputValueError(
+            f"In the column {brief(name)}, {difference(*pair)}; spell them alike, or if they are "
+            "meant to differ, list the column's values in `levels`."
+        )
 
 
 def _weights(name: str, values: Column, codes: Array) -> Scalars:
@@ -213,6 +240,6 @@ def _weights(name: str, values: Column, codes: Array) -> Scalars:
     if weights.negative().any():
         raise InputValueError(
             f"The weights {brief(name)} go down to {number(min(weights))}, but a weight must be at "
-            "least 0; if that is a code for a missing weight, replace it by a null."
+            "least 0; if that is a code for an unknown weight, fill the weight in."
         )
     return weights.take((is_seen.cumsum() - 1)[codes])

@@ -1,6 +1,8 @@
 """Vectors and samples as dataframes, and back again through `tally`."""
 
 import datetime as dt
+from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import pandas as pd
 import pytest
@@ -39,7 +41,8 @@ def test_text_keeps_its_order_and_unseen_levels(backend):
 
 def test_floats_only_on_request():
     f = fp.Dist({"a": "1/3", "b": "2/3"})
-    assert f.to_frame().to_dict("list") == {"label": ["a", "b"], "value": ["1/3", "2/3"]}
+    assert f.to_frame().to_dict("list") == {"label": ["a", "b"], "value": [mpq(1, 3), mpq(2, 3)]}
+    assert f.to_frame("polars")["value"].to_list() == ["1/3", "2/3"]
     assert f.to_frame(floats=True)["value"].tolist() == [1 / 3, 2 / 3]
     assert fp.Vector({"a": 3}).to_frame()["value"].dtype == "int64"
 
@@ -47,7 +50,11 @@ def test_floats_only_on_request():
 def test_a_pullback_has_a_column_for_each_side():
     p, q = fp.Surjection({"a": 1, "b": 2}), fp.Surjection({0: 2, 1: 1})
     frame = fp.Dist.uniform(fp.Pullback(p, q)).to_frame()
-    assert frame.to_dict("list") == {"label_1": ["a", "b"], "label_2": [1, 0], "value": ["1/2"] * 2}
+    assert frame.to_dict("list") == {
+        "label_1": ["a", "b"],
+        "label_2": [1, 0],
+        "value": [mpq(1, 2)] * 2,
+    }
 
 
 def test_a_variable_named_value_is_not_overwritten():
@@ -68,9 +75,60 @@ def test_nonzero_cells_of_a_huge_grid():
         vector.to_frame()
 
 
-def test_symbolic_entries_are_text():
+def test_symbolic_entries():
     (t,) = fp.parameters("t")
-    assert fp.Vector({"a": t}).to_frame()["value"].tolist() == ["t"]
+    vector = fp.Vector({"a": t, "b": 1 - t})
+    assert vector.to_frame()["value"].sum() == 1
+    assert vector.to_frame("pyarrow")["value"][0].as_py() == "t"
+
+
+@pytest.mark.parametrize(
+    "entries", [["2/3", "1/30", "3/10"], [2**62 + 1, 0, 2**62], [10**30, 1, 2]]
+)
+def test_pandas_sums_and_sorts_entries_exactly(entries):
+    vector = fp.Vector(entries, on=fp.Grid({"x": "abc"}))
+    frame = vector.to_frame()
+    assert frame["value"].sum() == vector.total
+    assert list(frame.sort_values("value")["x"]) == ["b", "c", "a"]
+
+
+NEW_YORK = ZoneInfo("America/New_York")
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [Decimal("1E+60"), Decimal("1E-60")],
+        [Decimal("Infinity"), Decimal(1)],
+        [dt.time(12, tzinfo=dt.timezone(dt.timedelta(hours=h))) for h in (1, 5)],
+        [dt.datetime(2020, 1, 1), dt.datetime(2020, 1, 1, tzinfo=dt.UTC)],
+        [dt.datetime(2023, 3, 12, hour, 30, tzinfo=NEW_YORK) for hour in (2, 3)],
+        [dt.timedelta.max],
+        ["\ud800"],
+    ],
+    ids=[
+        "digits",
+        "infinity",
+        "zoned times",
+        "naive and zoned",
+        "skipped hour",
+        "long",
+        "surrogate",
+    ],
+)
+def test_labels_that_an_engine_would_change(labels):
+    vector = fp.Vector([1] * len(labels), on=fp.Grid({"x": labels}))
+    assert repr(vector.to_frame()["x"].tolist()) == repr(labels)
+    for backend in "polars", "pyarrow":
+        with pytest.raises(fp.InputTypeError, match="levels of 'x'"):
+            vector.to_frame(backend)
+
+
+@backends
+def test_the_repeated_hour_survives_a_round_trip(backend):
+    hours = pd.DataFrame({"h": pd.date_range("2023-11-05", periods=4, freq="h", tz=NEW_YORK)})
+    counts = fp.tally(hours.assign(n=[1, 2, 3, 4]), ["h"], "n")
+    assert fp.tally(counts.to_frame(backend), ["h"], "value") == counts
 
 
 @pytest.mark.parametrize("labels", [[1, "1"], [1, 2.5], [(0, 1)], [2**70], [pd.Interval(0, 1)]])

@@ -1,7 +1,6 @@
 """One tally on every engine, against a count of the rows in Python."""
 
 import datetime as dt
-import os
 from collections import Counter
 from decimal import Decimal
 
@@ -15,59 +14,7 @@ from hypothesis import strategies as st
 
 import fiberprod as fp
 from fiberprod.tables import engines
-
-
-def _polars(table):
-    import polars as pl
-
-    return pl.from_arrow(table)
-
-
-def _duckdb(table):
-    import duckdb
-
-    return duckdb.from_arrow(table)
-
-
-def _dask(table):
-    import dask.dataframe as dd
-
-    return dd.from_pandas(table.to_pandas(types_mapper=_nullable), npartitions=2)
-
-
-def _spark(table):
-    from pyspark.sql import SparkSession
-
-    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    options = {
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.host": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.sql.shuffle.partitions": "2",
-    }
-    session = SparkSession.builder.master("local[1]").config(map=options).getOrCreate()
-    return session.createDataFrame(table)
-
-
-_nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}.get
-ENGINES = {
-    "pandas": lambda table: table.to_pandas(types_mapper=_nullable),
-    "pandas-arrow": lambda table: table.to_pandas(types_mapper=pd.ArrowDtype),
-    "pyarrow": lambda table: table,
-    "polars": _polars,
-    "polars-lazy": lambda table: _polars(table).lazy(),
-    "duckdb": _duckdb,
-    "dask": _dask,
-    "spark": _spark,
-}
-
-
-@pytest.fixture(params=ENGINES)
-def frame(request):
-    """Makes a frame of one engine from columns."""
-    if request.param == "spark" and not os.environ.get("FIBERPROD_TEST_SPARK"):
-        pytest.skip("set FIBERPROD_TEST_SPARK=1, with pyspark and Java installed")
-    return lambda columns: ENGINES[request.param](pa.table(columns))
+from tests.tables.conftest import ENGINES
 
 
 def cells(vector):
@@ -151,7 +98,7 @@ def test_missing_values_need_a_choice(frame):
     kept = fp.tally(data, ["x", "y"], missing="keep")
     assert levels(kept) == ["a", "b", None]
     assert cells(kept) == {("b", 1): 1, (None, 1): 1, ("a", None): 1, (None, None): 1}
-    with pytest.raises(fp.InputValueError, match="fill the weights in"):
+    with pytest.raises(fp.InputValueError, match=r"Fill the weights in.*count as zero"):
         fp.tally(data, ["x"], "y", missing="keep")
     assert cells(fp.tally(data, ["x"], "y", missing="drop")) == {("b",): 1}
 
@@ -235,7 +182,7 @@ def test_an_empty_slice_keeps_its_declared_levels():
 @pytest.mark.parametrize("size", [2, 1000], ids=["rows repeat", "rows differ"])
 def test_a_long_polars_frame_is_counted_as_a_short_one(monkeypatch, weights, size):
     x = [None if n % 7 == 6 else n % size for n in range(60)]
-    data = _polars(pa.table({"*": x, "w": (weights or [0] * 3) * 20}))
+    data = ENGINES["polars"](pa.table({"*": x, "w": (weights or [0] * 3) * 20}))
     short = fp.tally(data, ["*"], weights and "w", missing="drop")
     monkeypatch.setattr(engines, "_SAMPLE", 6)
     assert fp.tally(data, ["*"], weights and "w", missing="drop") == short
@@ -276,9 +223,9 @@ def test_close_values_are_merged_only_if_equal(engine):
 
 @given(st.lists(st.floats(0, allow_infinity=False), min_size=1, max_size=6))
 @settings(max_examples=30)
-def test_a_float_weight_is_its_shortest_decimal(weights):
+def test_a_float_weight_is_whole_or_its_shortest_decimal(weights):
     counts = fp.tally(pa.table({"x": range(len(weights)), "w": weights}), ["x"], "w")
-    assert counts == fp.Vector(list(map(repr, weights)), on=counts.carrier)
+    assert counts == fp.Vector([repr(w) if w % 1 else int(w) for w in weights], on=counts.carrier)
 
 
 def test_python_integers_beside_a_missing_value():
@@ -322,7 +269,7 @@ DATA = pd.DataFrame(
         ({"variables": ["x", "x"]}, fp.InputValueError, "twice"),
         ({"variables": ["X"]}, fp.UnknownLabelError, "no column 'X'; choose from 'x'"),
         ({"variables": ["mixed"]}, fp.InputTypeError, "int, str"),
-        ({"variables": ["padded"]}, fp.InputValueError, "only in spaces"),
+        ({"variables": ["padded"]}, fp.InputValueError, "only in spacing"),
         ({"variables": ["accents"]}, fp.InputValueError, "Unicode form"),
         ({"levels": {"z": [1]}}, fp.UnknownLabelError, "no column 'z'"),
         ({"levels": {"x": ["a"]}}, fp.UnknownLabelError, "holds 'b'"),
