@@ -37,7 +37,7 @@ from fiberprod.scalars.gate import natural
 from fiberprod.scalars.integers import Array, objects
 from fiberprod.sets.finset import SHOWN, FinSet
 from fiberprod.sets.grid import Grid
-from fiberprod.text import brief, listing, number, require
+from fiberprod.text import brief, listing, number, pretty, require
 
 __all__ = ["Copula"]
 
@@ -231,6 +231,8 @@ class Copula:
         rows = [list(map(number, row)) for row in _objects(self.density)]
         margins = tuple(list(map(number, margin._entries())) for margin in self.margins)
         return f"Copula({rows})" if self._is_uniform else f"Copula({rows}, margins={margins})"
+
+    _repr_pretty_ = pretty
 
     @property
     def _is_uniform(self) -> bool:

@@ -3,6 +3,7 @@
 import reprlib
 from collections.abc import Iterable
 from itertools import islice
+from typing import Any
 
 from gmpy2 import mpq, mpz
 
@@ -27,7 +28,8 @@ def number(value: object) -> str:
         top, bottom = number(value.numerator), number(value.denominator)
         return top if bottom == "1" else f"{top}/{bottom}"
     if not isinstance(value, int | mpz):
-        return clip(str(value), 200)
+        # A proof gives up at the `str` of an indeterminate, but a message may mention one.
+        return clip(getattr(value, "for_message", value.__str__)(), 200)
     digits = str(mpz(value))  # Python's own `str` refuses long integers.
     if len(digits) <= LONGEST_INTEGER:
         return digits
@@ -56,6 +58,11 @@ _REPR = _Repr()
 def brief(value: object) -> str:
     """The `repr` of a label or argument, shortened if it is long or deeply nested."""
     return clip(_REPR.repr(value), 300)
+
+
+def pretty(value: object, printer: Any, is_cycle: bool) -> None:
+    """A `_repr_pretty_`. Without one, Hypothesis shows an attrs value by its private fields."""
+    printer.text(repr(value))
 
 
 def call(text: str) -> str:

@@ -1,7 +1,7 @@
 """A proof by test: three ways to join two tables, and one law that tells them apart.
 
 Each join is ordinary Python. The checker calls it on indeterminates, once for every small shape and
-pattern of zeros. A pass is then an identity that holds for generic masses, not for a few samples.
+pattern of zeros. A pass then holds for all masses on those shapes, not for a few samples.
 """
 
 from gmpy2 import mpq

@@ -17,7 +17,7 @@ from fiberprod.probability.dist import Dist
 from fiberprod.probability.kernel import Kernel
 from fiberprod.sets.finset import FinSet, recoding
 from fiberprod.sets.maps import Map
-from fiberprod.text import brief, listing, require
+from fiberprod.text import brief, listing, pretty, require
 
 
 @runtime_checkable
@@ -67,6 +67,8 @@ class Composite:
     def __repr__(self) -> str:
         names = (getattr(step, "__name__", None) or brief(step) for step in self.steps)
         return f"<{type(self).__name__} of {listing(names)}>"
+
+    _repr_pretty_ = pretty
 
 
 @attrs.frozen(repr=False)

@@ -21,7 +21,7 @@ from fiberprod.probability.vector import Vector
 from fiberprod.sets.finset import FinSet, recoding
 from fiberprod.sets.maps import Map
 from fiberprod.sets.pullback import Pullback
-from fiberprod.text import brief, require
+from fiberprod.text import brief, pretty, require
 
 
 class Family(ABC):
@@ -109,6 +109,8 @@ class Combination:
             return f"structured_markov({maps}, {self.margin!r})"
         name = {None: "markov", "first": "right_markov", "second": "left_markov"}[self.margin]
         return f"{name}({maps})"
+
+    _repr_pretty_ = pretty
 
 
 @attrs.frozen(repr=False)

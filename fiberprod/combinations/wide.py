@@ -15,7 +15,7 @@ from fiberprod.engine.rule import Rule
 from fiberprod.errors import InputTypeError
 from fiberprod.sets.maps import Map, Surjection
 from fiberprod.sets.pullback import Pullback
-from fiberprod.text import listing
+from fiberprod.text import listing, pretty
 
 
 @attrs.frozen(repr=False)
@@ -61,6 +61,8 @@ class WideCombination:
 
     def __repr__(self) -> str:
         return f"wide_markov({listing(map(repr, self.maps))})"
+
+    _repr_pretty_ = pretty
 
 
 def wide_markov(p: Map, q: Map, *more: Map) -> WideCombination:

@@ -34,7 +34,7 @@ from fiberprod.probability.formula import conditionals
 from fiberprod.probability.vector import Vector
 from fiberprod.sets.finset import SHOWN
 from fiberprod.sets.grid import Grid
-from fiberprod.text import brief, count, number, require
+from fiberprod.text import brief, count, number, pretty, require
 
 if TYPE_CHECKING:
     from fiberprod.decomposable.model import DecomposableModel
@@ -174,6 +174,8 @@ class Fit:
         if self._grid.size > SHOWN:
             return f"<Fit of {self.model!r} to {number(self._total)} observations>"
         return f"Fit({self.model!r}, {self.counts!r})"
+
+    _repr_pretty_ = pretty
 
     def __str__(self) -> str:
         adjusted = f" ({count(self.adjusted_df)} without the empty cells)"

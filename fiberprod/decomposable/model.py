@@ -31,7 +31,7 @@ from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import rational
 from fiberprod.sets.grid import Grid
 from fiberprod.sets.labels import Label
-from fiberprod.text import brief, count, listing, number, require
+from fiberprod.text import brief, count, listing, number, pretty, require
 
 
 @attrs.frozen(init=False, repr=False)
@@ -287,6 +287,8 @@ class DecomposableModel:
             return f"DecomposableModel([{', '.join(shown)}])"
         first = listing(map(brief, self.cliques), 3)
         return f"<DecomposableModel of {count(len(self.cliques))} cliques: {first}>"
+
+    _repr_pretty_ = pretty
 
     @cached_property
     def _homes(self) -> dict[str, int]:

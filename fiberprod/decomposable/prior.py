@@ -35,7 +35,7 @@ from fiberprod.errors import InputValueError
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.vector import Vector
 from fiberprod.sets.grid import Grid
-from fiberprod.text import brief, count, require
+from fiberprod.text import brief, count, pretty, require
 
 if TYPE_CHECKING:
     from fiberprod.decomposable.model import DecomposableModel
@@ -166,6 +166,8 @@ class DirichletPrior:
         if len(self.weights) <= 4 and sum(a.carrier.size for a in self.weights) <= 16:
             return f"DirichletPrior({self.model!r}, {self.grid!r}, {list(self.weights)!r})"
         return f"<DirichletPrior on {count(self.grid.size)} cells, for {self.model!r}>"
+
+    _repr_pretty_ = pretty
 
     @property
     def _weighted_steps(self) -> Iterable[tuple[Vector, Step]]:

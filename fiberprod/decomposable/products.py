@@ -24,6 +24,7 @@ from fiberprod.errors import InputValueError, TooLargeError
 from fiberprod.scalars.arrays import ONE, Packed, Scalars, array
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.integers import WORD, Array, Integers
+from fiberprod.scalars.oracle import formally
 from fiberprod.text import count
 
 MAX_BITS = 2**27  # In one exact product: 40 million digits. GMP aborts when memory runs out.
@@ -72,11 +73,13 @@ class Product:
     def exact(self, remedy: str = "ask for its logarithm") -> Scalar:
         """The value, for whole exponents and gammas that come from whole rising factorials."""
         runs = list(self._runs())
-        size = sum(abs(e) * bits(v) for v, e in self.powers.items() if v != 1) + sum(
+        with formally():
+            bases = [(v, e) for v, e in self.powers.items() if v != 1]
+        size = sum(abs(e) * bits(v) for v, e in bases) + sum(
             abs(e) * length * bits(start + length) for start, length, e in runs
         )
         _check_bits(int(size), remedy)
-        factors = [(v, int(e)) for v, e in self.powers.items() if v != 1]
+        factors = [(v, int(e)) for v, e in bases]
         if not all(isinstance(v, mpq) for v, _ in factors):
             return multiply([v**e for v, e in factors])
         factors += [(_rising(start, int(length)), int(e)) for start, length, e in runs]
@@ -187,6 +190,8 @@ def _rising(start: mpq, length: int) -> mpq:
 
 def _gathered(pairs: Iterable[tuple[Scalar, Scalar]]) -> Exponents:
     exponents: Counter[Scalar] = Counter()
-    for base, exponent in pairs:
-        exponents[base] += exponent
-    return {base: exponent for base, exponent in exponents.items() if exponent}
+    listed = list(pairs)
+    with formally():  # The product is the same whether or not equal bases are gathered.
+        for base, exponent in listed:
+            exponents[base] += exponent
+        return {base: exponent for base, exponent in exponents.items() if exponent}

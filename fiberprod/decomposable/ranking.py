@@ -28,7 +28,7 @@ from fiberprod.errors import FiberprodError, InputTypeError, TooLargeError
 from fiberprod.probability.display import as_html, as_text
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.integers import Array, objects
-from fiberprod.text import brief, clip, count
+from fiberprod.text import brief, clip, count, pretty
 
 MAX_VARIABLES = 7  # They have 617,675 chordal graphs, and eight have 30,888,596.
 
@@ -127,6 +127,8 @@ class Ranking(Sequence[Entry]):
 
     def __repr__(self) -> str:
         return f"<Ranking of {count(len(self))} models, led by {self.model(0)!r}>"
+
+    _repr_pretty_ = pretty
 
     def __str__(self) -> str:
         return as_text(*self._table())

@@ -20,7 +20,7 @@ from fiberprod.probability.events import Event
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import Scalars
 from fiberprod.sets.lookalikes import as_meant
-from fiberprod.text import brief, require
+from fiberprod.text import brief, pretty, require
 
 _SUMMARISED = 100_000  # Nonzero cells of the estimate.
 _ASK = "Name a few variables in `summary` to see their estimates and bounds."
@@ -120,6 +120,8 @@ class Fusion:
 
     def __repr__(self) -> str:
         return f"<{self._caption}>"
+
+    _repr_pretty_ = pretty
 
     def __str__(self) -> str:
         return f"{self._caption}\n{self.summary() if self._is_small else _ASK}"

@@ -11,7 +11,7 @@ from fiberprod.probability import display
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import Scalars
 from fiberprod.sets.finset import recoding
-from fiberprod.text import brief, count, require
+from fiberprod.text import brief, count, pretty, require
 
 SHOWN_ROWS = 60
 
@@ -56,6 +56,8 @@ class Summary:
 
     def __repr__(self) -> str:
         return f"<Summary of estimates and bounds on {brief(self.estimate.carrier)}>"
+
+    _repr_pretty_ = pretty
 
     def __str__(self) -> str:
         return display.as_text(*self._table())

@@ -2,25 +2,26 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import cache, partial
+from collections.abc import Callable
+from functools import partial
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
 import attrs
-from gmpy2 import mpq
 
-from fiberprod.laws.choices import INDETERMINATE, Drawn, Generic, Listed, Outgrown, Trail, Walk
+from fiberprod.laws.choices import Drawn, Listed, Outgrown, Trail, Walk
+from fiberprod.laws.proof import Proof
 from fiberprod.laws.scope import Coverage, Inputs, Method, Scope, one_of
 from fiberprod.laws.statement import METHODS, Law, Operation
 from fiberprod.laws.trial import Open, Outcome, Trial
 from fiberprod.laws.verdict import Verdict, Witness
-from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import natural
-from fiberprod.scalars.symbolic import parameters
 
 MAX_OVERRUN = 12  # A size is given up when the run gets this many times as long as was asked.
+MAX_SKIPPED_PER_CASE = 9  # A sample with more says little about the law.
 _CASES_FOR_SHRINKING = 150
+
+W = TypeVar("W", bound=Walk)
 
 
 def check(
@@ -35,13 +36,12 @@ def check(
     """Checks a law by "sampling", "enumeration" or "proof". What is left out is the law's own.
 
     With `inputs="any"` the operands need not be consistent, and a case is skipped if the operation
-    raises a `FiberprodError`. Other exceptions refute the law, but a `TypeError`, `NameError` or
-    `AttributeError` on its smallest case is a `MisuseError`. `seed` is for sampling.
+    raises a `FiberprodError`. Other exceptions refute the law. `seed` is for sampling.
 
     >>> from fiberprod import laws
     >>> print(check(laws.margins, by="proof"))
     margins of markov passes by proof, in 317 cases: every shape up to size 4 with |M| up to 3,
-    sets and fibers of up to 3; generic masses with every pattern of zeros
+    sets and fibers of up to 3; all masses
     """
     one_of(by, METHODS, "by")
     seed = natural(seed, "`seed`")
@@ -50,8 +50,8 @@ def check(
         return _sample(trial, seed)
     if by == "enumeration":
         return _enumerate(trial, trial.nothing.bounds.cases)
-    start = partial(Generic, positive=_symbol)
-    return _exhaust(trial, trial.nothing.bounds.cases, start, partial(_prove, trial))
+    proof = Proof(trial)
+    return _exhaust(trial, trial.nothing.bounds.cases, proof.start, proof.run)
 
 
 def replay(law: Law, *values: Any, operation: Operation | None = None) -> Verdict:
@@ -104,6 +104,9 @@ def _sample(trial: Trial, seed: int) -> Verdict:
     except errors.Unsatisfiable:
         return trial.verdict(held, Open("Hypothesis drew no whole case; ask for smaller inputs."))
     except errors.NoSuchExample:
+        if not stops and 0 < held.cases * MAX_SKIPPED_PER_CASE < held.skipped:
+            reason = "nearly every case was skipped; build inputs that meet the hypotheses."
+            return trial.verdict(held, Open(reason))
         return trial.verdict(held, stops[0] if stops else None)
     except errors.Flaky:  # The operation is not a function, but it did fail.
         shrunk = next((stop for stop in stops if isinstance(stop, Witness)), trial.nothing)
@@ -120,7 +123,7 @@ def _enumerate(trial: Trial, wanted: int) -> Verdict:
 
 
 def _exhaust(
-    trial: Trial, wanted: int, start: Callable[[Trail, int], Walk], run: Callable[[Walk], Outcome]
+    trial: Trial, wanted: int, start: Callable[[Trail, int], W], run: Callable[[W], Outcome]
 ) -> Verdict:
     """Goes through the tree of choices size by size, so that a witness is a smallest one."""
     held = trial.nothing
@@ -147,36 +150,3 @@ def _exhaust(
         if so_far != held:
             held = attrs.evolve(so_far, size=size)
     return trial.verdict(held)
-
-
-@cache
-def _symbol(n: int) -> Scalar:
-    return parameters(f"{INDETERMINATE}{n}")[0]
-
-
-def _prove(trial: Trial, walk: Walk) -> Outcome:
-    """A case on indeterminates. Only numbers refute, since not all code can take symbols."""
-    outcome = trial.run(walk)
-    if isinstance(outcome, Coverage) and outcome.cases:
-        return outcome
-    if isinstance(outcome, Open) and outcome.is_branch:
-        return Open('it needs the sign of a symbol, as `min` and `abs` do; use by="enumeration".')
-    for point in _positive_points():
-        concrete = trial.run(Generic(walk.trail, math.inf, point))
-        if isinstance(concrete, Witness):
-            return concrete
-        if concrete == outcome:  # It is skipped, or open, on numbers too.
-            return outcome
-    if isinstance(outcome, Coverage):
-        return Open("a case is skipped on symbols, but not on numbers.")
-    if isinstance(outcome, Witness):
-        return Open(f"on symbols {outcome.failure}, but on no numbers that were tried.")
-    return outcome
-
-
-def _positive_points() -> Iterator[Callable[[int], Scalar]]:
-    """Values for the indeterminates: small ones read best, and large ones are generic."""
-    yield mpq
-    random = Random(0)
-    for top in (2, 3, 3, 5, 5, 9, 9, 100, 100, 10**9):
-        yield lambda _: mpq(random.randint(1, top))  # noqa: B023

@@ -2,6 +2,7 @@
 
 Each checker is one way of making them. Sampling draws them, enumeration tries them all, and proof
 tries every index and every face of a simplex, with indeterminates for the point inside the face.
+A simplex with too many faces is taken whole, with indeterminates that may be zero.
 """
 
 import math
@@ -14,13 +15,15 @@ from typing import Any
 from gmpy2 import mpq
 
 from fiberprod.errors import TooLargeError
+from fiberprod.laws.regions import Range, name_of
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import scalar
+from fiberprod.scalars.oracle import formally
 from fiberprod.scalars.symbolic.arithmetic import total
 from fiberprod.text import count
 
 MAX_POINTS = 100_000
-INDETERMINATE = "τ·"  # The start of an indeterminate's name, which no user's parameter has.
+MAX_CELLS_BY_FACES = 10  # Sixteen cells would have 65,535 faces.
 
 # Simplest first, since Hypothesis shrinks towards the front. The last ones defeat floats and int64.
 _WIDE = (1, 2, 3, 5, 7, 12, 101, 2**53 + 1, 2**63 - 1, 2**64 + 1)
@@ -63,7 +66,8 @@ class Choices(ABC):
 
 def _normalized(weights: Sequence[Scalar]) -> list[Scalar]:
     whole = total(list(map(scalar, weights)))
-    return [weight / whole if weight else mpq(0) for weight in weights]
+    with formally():
+        return [weight / whole if weight else mpq(0) for weight in weights]
 
 
 def _nonzero(weights: list[int]) -> list[int]:
@@ -176,27 +180,34 @@ def _points(n: int, most: int, least: int) -> list[tuple[mpq, ...]]:
 
 
 class Generic(Walk):
-    """Each face of a simplex at the point t/Σt, where `positive(n)` is the n-th value for t."""
+    """Each face of a simplex at the point t/Σt, where `value(name)` is the t of that name."""
 
-    def __init__(self, trail: Trail, limit: float, positive: Callable[[int], Scalar]) -> None:
+    def __init__(self, trail: Trail, limit: float, value: Callable[[str], Scalar]) -> None:
         super().__init__(trail, limit)
-        self._positive, self._used = positive, 0
+        self._value = value
+        self.names: list[str] = []
 
     def simplex(self, n: int, positive: bool) -> Sequence[Scalar]:
+        if n > MAX_CELLS_BY_FACES and not positive:
+            return _normalized(self._weights(n, 0, Range.NONNEGATIVE))
         zeros = 0 if positive else self.pick(2**n - 1)
         if zeros.bit_count() == n - 1:  # A vertex needs no indeterminate.
             return [mpq(1 - (zeros >> at & 1)) for at in range(n)]
-        return _normalized(self._weights(n, zeros))
+        return _normalized(self._weights(n, zeros, Range.POSITIVE))
 
     def counts(self, n: int) -> Sequence[Scalar]:
-        return self._weights(n, self.pick(2**n - 1))
+        if n > MAX_CELLS_BY_FACES:
+            return self._weights(n, 0, Range.COUNT)
+        return self._weights(n, self.pick(2**n - 1), Range.POSITIVE_COUNT)
 
     def number(self) -> Scalar:
-        return mpq(0) if self.pick(2) else self._fresh() - self._fresh()
+        if self.pick(2):
+            return mpq(0)
+        return self._fresh(Range.POSITIVE) - self._fresh(Range.POSITIVE)
 
-    def _weights(self, n: int, zeros: int) -> list[Scalar]:
-        return [mpq(0) if zeros >> at & 1 else self._fresh() for at in range(n)]
+    def _weights(self, n: int, zeros: int, values: Range) -> list[Scalar]:
+        return [mpq(0) if zeros >> at & 1 else self._fresh(values) for at in range(n)]
 
-    def _fresh(self) -> Scalar:
-        self._used += 1
-        return self._positive(self._used)
+    def _fresh(self, values: Range) -> Scalar:
+        self.names.append(name_of(len(self.names) + 1, values))
+        return self._value(self.names[-1])

@@ -25,10 +25,10 @@ _NUMBERS = {
         "signed": "the numbers 1, 0 and −1",
     },
     "proof": {
-        "masses": "generic masses with every pattern of zeros",
-        "positive": "generic positive masses",
-        "counts": "generic counts with every pattern of zeros",
-        "signed": "generic numbers and 0",
+        "masses": "all masses",
+        "positive": "all positive masses",
+        "counts": "all counts",
+        "signed": "all numbers",
     },
 }
 
@@ -124,9 +124,9 @@ class Coverage:
             cases += f" ({count(self.skipped)} more skipped)"
         if not self.cases or self.by == "replay":
             return cases
-        reach = f"sets and fibers of up to {self.fiber}"
-        if self.metacategories:
-            reach = f"|M| up to {self.metacategories}, {reach}"
+        largest = {"|M|": self.metacategories, "sets and fibers of": self.fiber}
+        reach = ", ".join(f"{what} up to {n}" for what, n in largest.items() if n)
+        reach = reach or "the law's own sets"
         if self.size is None:
             return f"{cases}, {count(self.zeros)} with zeros; {reach}"
         numbers = [text for kind, text in _NUMBERS[self.by].items() if kind in self._kinds]

@@ -10,13 +10,14 @@ from typing import Any
 
 import attrs
 
-from fiberprod.laws.choices import INDETERMINATE
 from fiberprod.laws.supply import MisuseError
 from fiberprod.models.space import Space
 from fiberprod.probability.kernel import Kernel
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.field import FieldElement
-from fiberprod.scalars.symbolic import RationalFunction, parameters
+from fiberprod.scalars.oracle import current
+from fiberprod.scalars.symbolic import RationalFunction
+from fiberprod.scalars.symbolic.constraint import Comparison
 from fiberprod.sets.labels import Label
 from fiberprod.sets.maps import Map
 from fiberprod.text import brief
@@ -78,8 +79,11 @@ def _differences(
             f"A law compares {brief(left)} with {brief(right)}, but no float decides; "
             "state it in exact numbers."
         )
-    if isinstance(left, Vector | Map | Kernel) and relation == "=" and left == right:
-        return
+    if isinstance(left, Vector | Map | Kernel) and relation == "=":
+        if left == right:
+            return
+        if current():  # Asking cell by cell would fork again. The run on numbers names the cell.
+            yield Difference(cell, left, right, relation)
     (frame, mine), (other, theirs) = _parts(left), _parts(right)
     if frame is None or other is None:
         if not (left == right if relation == "=" else _is_at_most(left, right)):
@@ -118,5 +122,7 @@ def _is_at_most(left: Any, right: Any) -> bool:
     if not isinstance(gap, RationalFunction):
         return bool(gap >= 0)
     # A law may have parameters of its own, about whose signs nothing is known.
-    masses = [name for name in gap.parameters if name.startswith(INDETERMINATE)]
-    return Space([x > 0 for x in parameters(masses)]).implies(gap >= 0)
+    claim = Comparison(gap, ">=", RationalFunction.of(0))
+    if (oracle := current()) and oracle.concerns(gap):
+        return oracle.holds(claim)
+    return Space().implies(claim)

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from itertools import combinations, pairwise
 
 from fiberprod.laws.choices import Listed
+from fiberprod.laws.regions import is_indeterminate
 from fiberprod.laws.scope import DEFAULT
 from fiberprod.laws.supply import (
     MisuseError,
@@ -25,9 +26,12 @@ from fiberprod.probability.dist import Dist
 from fiberprod.probability.kernel import Kernel
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.oracle import current, formally
+from fiberprod.scalars.symbolic import Constraint
 from fiberprod.sets.finset import FinSet
 from fiberprod.sets.labels import Label
 from fiberprod.sets.maps import Bijection, Map, Surjection
+from fiberprod.text import brief
 
 
 class Source(Supply):
@@ -230,7 +234,7 @@ class Source(Supply):
         """
         self.assume(on.size)
         counts = self._choices.counts(on.size)
-        self._has_zero |= not all(counts)
+        self._note_zeros(counts)
         self._kinds.add("counts")
         return Vector(counts, on=on)
 
@@ -256,7 +260,7 @@ class Source(Supply):
                 fiber = p.fiber(k)
                 shares = self._simplex(fiber.size, positive)
                 masses.update({x: mass * share for x, share in zip(fiber, shares, strict=True)})
-        return shared_dist(tuple([masses.get(x, 0) for x in p.dom]), p.dom, id(p.dom))
+        return shared_dist([masses.get(x, 0) for x in p.dom], p.dom)
 
     @request("kl", Kernel)
     def kernel(self, dom: FinSet, cod: FinSet) -> Kernel:
@@ -299,9 +303,21 @@ class Source(Supply):
     def assume(self, condition: object) -> None:
         """Skips the case unless the condition holds. The verdict counts what was skipped.
 
+        It is a truth value or a `Constraint` on the inputs. In a proof it becomes a hypothesis.
+
         >>> fp.laws.check(fp.laws.law(lambda some: some.assume(False)), by="proof").reason
         'every case was skipped; build inputs that meet the hypotheses.'
         """
+        if isinstance(condition, Constraint):
+            with formally():
+                own = [name for name in condition.parameters if not is_indeterminate(name)]
+            if own:
+                raise MisuseError(
+                    f"`some.assume` is given a constraint on the parameter {brief(own[0])}; "
+                    "constrain the inputs alone, or ask `some.number()` for its value."
+                )
+            oracle = current()
+            condition = oracle.holds(condition) if oracle else condition.holds({})
         skip_unless(condition)
 
     @request("ab", Map)

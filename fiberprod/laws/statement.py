@@ -12,7 +12,7 @@ import attrs
 
 from fiberprod.errors import InputTypeError
 from fiberprod.laws.scope import DEFAULT, Inputs, Method, Scope, one_of
-from fiberprod.text import brief, clip, require
+from fiberprod.text import brief, clip, pretty, require
 
 Operation = Callable[..., Any]
 Statement = Callable[..., Any]
@@ -77,6 +77,8 @@ class Law:
     def __repr__(self) -> str:
         return f"<Law {self.name}{': ' * bool(self.claim)}{clip(self.claim, 200)}>"
 
+    _repr_pretty_ = pretty
+
 
 @overload
 def law(statement: Statement, /) -> Law: ...
@@ -100,7 +102,8 @@ def law(
     """Turns a function that returns two sides, or yields several pairs of them, into a `Law`.
 
     It takes a `Source`, and after it the operation if the law is `about` one. `inputs` and `scope`
-    are its defaults in `check`. A law that has to know signs, as `min` does, is not `provable`.
+    are its defaults in `check`. A law that hashes masses, or needs them to be rational, is not
+    `provable`, and the catalogue does not try to prove it.
 
     >>> from fiberprod import laws
     >>> @law(about=fp.markov)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial, wraps
 from typing import Any, TypeVar, cast
 
@@ -13,6 +14,7 @@ from fiberprod.laws.choices import Choices
 from fiberprod.laws.scope import Inputs, Scope
 from fiberprod.probability.dist import Dist
 from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.oracle import formally
 from fiberprod.scalars.symbolic import BranchError
 from fiberprod.sets.finset import FinSet
 from fiberprod.sets.labels import Label
@@ -135,13 +137,17 @@ class Supply:
 
     def _simplex(self, n: int, positive: bool) -> Sequence[Scalar]:
         masses = self._choices.simplex(n, positive) if n > 1 else [mpq(1)]
-        self._has_zero |= not all(masses)
+        self._note_zeros(masses)
         self._kinds.add("positive" if positive else "masses")
         return masses
 
+    def _note_zeros(self, entries: Sequence[Scalar]) -> None:
+        with formally():
+            self._has_zero |= not all(entries)
+
     def _dist(self, on: FinSet, positive: bool) -> Dist:
         skip_unless(on.size)
-        return shared_dist(tuple(self._simplex(on.size, positive)), on, id(on))
+        return shared_dist(self._simplex(on.size, positive), on)
 
 
 # Neighbouring cases share most inputs, and with them what each has worked out about itself. Equal
@@ -156,6 +162,13 @@ def shared_surjection(
     return Surjection(dict(pairs), cod=onto)
 
 
-@lru_cache(maxsize=1024)
-def shared_dist(masses: tuple[Scalar, ...], on: FinSet, identity: int) -> Dist:
+def shared_dist(masses: Sequence[Scalar], on: FinSet) -> Dist:
+    with suppress(InputValueError), formally():
+        return _dist(on, id(on), *masses)
+    # Masses that are a distribution only in one region of a proof are not for other cases.
+    return Dist(masses, on=on)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _dist(on: FinSet, identity: int, *masses: Scalar) -> Dist:
     return Dist(masses, on=on)

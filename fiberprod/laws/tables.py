@@ -12,7 +12,7 @@ from fiberprod.laws.scope import Inputs, Method, Scope
 from fiberprod.laws.statement import Law, Operation, name_of
 from fiberprod.laws.verdict import Verdict
 from fiberprod.probability.display import as_html, as_text
-from fiberprod.text import brief, count, listing, require
+from fiberprod.text import brief, count, listing, pretty, require
 
 _LEGEND = "✓ held in that many cases, ✗ refuted, ? left open"
 
@@ -67,6 +67,8 @@ class Table:
     def __repr__(self) -> str:
         passed = sum(map(bool, self))
         return f"<Table of {count(len(self._cells))} verdicts, {count(passed)} passed; print it>"
+
+    _repr_pretty_ = pretty
 
     @property
     def _columns(self) -> list[str]:

@@ -28,7 +28,6 @@ class Open:
     """A case that neither held nor failed."""
 
     reason: str
-    is_branch: bool = False
 
 
 Outcome = Coverage | Witness | Open
@@ -99,9 +98,9 @@ class Trial:
         except MisuseError:
             raise
         except _NO_ANSWER as error:
-            return Open(_described(error), isinstance(error, BranchError))
+            return Open(described(error))
         except Exception as error:
-            return _witness(some, error=_described(error))
+            return _witness(some, error=described(error))
         else:
             if given is not None and len(given) > len(some._inputs):
                 raise MisuseError(f"The law asks for {len(some._inputs)} inputs; give no more.")
@@ -146,5 +145,5 @@ def _witness(some: Source, **failure: Any) -> Witness:
     return Witness(names, values, **failure)
 
 
-def _described(error: Exception) -> str:
+def described(error: Exception) -> str:
     return clip(f"{type(error).__name__}: {' '.join(str(error).split())}", 500)

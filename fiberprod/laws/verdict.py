@@ -8,9 +8,11 @@ import attrs
 from fiberprod.laws.scope import Coverage, Inputs
 from fiberprod.laws.sides import Difference
 from fiberprod.scalars.field import FieldElement
-from fiberprod.text import brief, clip, number
+from fiberprod.text import brief, clip, number, pretty
 
-_CONSTRUCTORS = r"\b(Bijection|Dist|FinSet|Grid|Kernel|Map|Pullback|Surjection|Vector)[(.]"
+_CONSTRUCTORS = (
+    r"\b(Algebraic|Bijection|Dist|FinSet|Grid|Kernel|Map|Pullback|Surjection|Vector)[(.]"
+)
 
 
 @attrs.frozen(repr=False)
@@ -51,6 +53,8 @@ class Witness:
 
     def __repr__(self) -> str:
         return f"<Witness {', '.join(self.names)}: {clip(self.failure, 300)}>"
+
+    _repr_pretty_ = pretty
 
 
 @attrs.frozen(repr=False)
@@ -122,6 +126,8 @@ class Verdict:
 
     def __repr__(self) -> str:
         return f"<Verdict: {clip(self._headline, 400)}>"
+
+    _repr_pretty_ = pretty
 
     @property
     def _is_named(self) -> bool:

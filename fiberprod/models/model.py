@@ -34,7 +34,7 @@ from fiberprod.sets.finset import FinSet
 from fiberprod.sets.labels import Label
 from fiberprod.sets.maps import Bijection, Map
 from fiberprod.sets.pullback import product
-from fiberprod.text import brief, require
+from fiberprod.text import brief, pretty, require
 
 Where: TypeAlias = Constraint | Space | Iterable[Constraint | Space]
 
@@ -240,6 +240,8 @@ class Model(Family):
     def __repr__(self) -> str:
         text = display.constructor("Model", self.carrier, self._formulas._tree)
         return f"{text[:-1]}, where={self.space!r}{text[-1]}"
+
+    _repr_pretty_ = pretty
 
     def __str__(self) -> str:
         return f"{display.plain('Model', self.carrier, self._formulas._tree)}\non {self.space!r}"

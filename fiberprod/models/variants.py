@@ -21,7 +21,7 @@ from fiberprod.probability.vector import Vector
 from fiberprod.scalars.symbolic import RationalFunction, equal, parameters
 from fiberprod.sets.maps import Map
 from fiberprod.sets.pullback import Pullback
-from fiberprod.text import brief, require
+from fiberprod.text import brief, pretty, require
 
 Via = Mapping[str, Any]
 
@@ -68,6 +68,8 @@ class Variant:
     def __repr__(self) -> str:
         option = ", restricted=True" * self.restricted
         return f"{self.kind}_markov({self.pullback.p!r}, {self.pullback.q!r}{option})"
+
+    _repr_pretty_ = pretty
 
 
 def lower_markov(p: Map, q: Map, restricted: bool = False) -> Variant:

@@ -32,7 +32,7 @@ def equal(f: Tree, g: Tree, carrier: FinSet) -> bool:
     if len(g.nodes) == 1:
         return _agree(f, g, range(len(f.axes)))
     if carrier.size <= _LISTED:
-        return not f.cells(carrier._rows).differs(g.cells(carrier._rows)).any()
+        return f.cells(carrier._rows).equals(g.cells(carrier._rows))
     if len(f.nodes) > 1:
         if len(f.nodes) == len(g.nodes) and all(
             mine[0] == theirs[0] and _same(mine[1:], theirs[1:])
@@ -47,7 +47,7 @@ def equal(f: Tree, g: Tree, carrier: FinSet) -> bool:
             if f.is_nonnegative() and g.is_nonnegative():
                 return True
     rows, weights = occupied(f)
-    return g.support().total() == len(rows) and not g.cells(rows).differs(weights).any()
+    return g.support().total() == len(rows) and g.cells(rows).equals(weights)
 
 
 def fingerprint(tree: Tree, carrier: FinSet) -> int:
@@ -73,4 +73,4 @@ def _agree(f: Tree, g: Tree, axes: Sequence[int]) -> bool:
 
 def _same(first: Table, second: Table) -> bool:
     mine, theirs = aligned(first, second)
-    return not mine.differs(theirs).any()
+    return mine.equals(theirs)

@@ -83,7 +83,7 @@ def _table(kind: str, carrier: FinSet, tree: Tree) -> tuple[list[list[str]], str
     names = carrier.variables if is_wide and isinstance(carrier, Grid) else ("label",)
     rows = [[*map(_text, names), "probability" if kind == "Dist" else "value", ""]]
     for label, value in cells:
-        exact = number(value)
+        exact = number(value if isinstance(value, mpq) else str(value))
         beside = (
             f"≈ {decimal(value)}"
             if isinstance(value, mpq) and "/" in exact and len(exact) > 5

@@ -26,7 +26,7 @@ from fiberprod.sets.finset import SHOWN, FinSet, check_names, recoding
 from fiberprod.sets.labels import Label, distinct
 from fiberprod.sets.maps import Map
 from fiberprod.sets.pullback import product
-from fiberprod.text import brief, require
+from fiberprod.text import brief, pretty, require
 
 
 @attrs.frozen(init=False, eq=False, repr=False)
@@ -178,6 +178,8 @@ class Kernel:
         if type(self.dom) is FinSet:
             return text
         return f"(Kernel.from_map(Map.from_function({self.dom!r}, lambda x: x)) >> {text})"
+
+    _repr_pretty_ = pretty
 
     @cached_property
     def _by_source(self) -> tuple[Array, Array]:

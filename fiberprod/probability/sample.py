@@ -17,7 +17,7 @@ from fiberprod.scalars.arrays import ones
 from fiberprod.scalars.gate import natural
 from fiberprod.sets.finset import FinSet
 from fiberprod.sets.labels import Label
-from fiberprod.text import brief, count, listing
+from fiberprod.text import brief, count, listing, pretty
 
 if TYPE_CHECKING:
     from fiberprod.probability.dist import Dist
@@ -84,6 +84,8 @@ class Sample(Sequence[Any]):
 
     def __repr__(self) -> str:
         return f"<Sample of {count(len(self))}: {listing(map(brief, self[:6]))}>"
+
+    _repr_pretty_ = pretty
 
 
 def sample(dist: Dist, n: int, seed: int | np.random.Generator | None) -> Sample:

@@ -24,7 +24,7 @@ from fiberprod.sets.finset import FinSet, recoding
 from fiberprod.sets.grid import Grid, named
 from fiberprod.sets.labels import Label
 from fiberprod.sets.maps import Map, Surjection
-from fiberprod.text import brief, number, require
+from fiberprod.text import brief, number, pretty, require
 
 if TYPE_CHECKING:
     from fiberprod.probability.dist import Dist
@@ -206,6 +206,8 @@ class Vector:
 
     def __repr__(self) -> str:
         return display.constructor(type(self).__name__, self.carrier, self._tree)
+
+    _repr_pretty_ = pretty
 
     def __str__(self) -> str:
         return display.plain(type(self).__name__, self.carrier, self._tree)

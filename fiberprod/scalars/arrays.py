@@ -20,6 +20,7 @@ from gmpy2 import mpq, mpz
 from fiberprod.errors import InputTypeError, TooLargeError
 from fiberprod.scalars.field import FieldElement, Scalar
 from fiberprod.scalars.integers import WORD, Array, Integers, objects
+from fiberprod.scalars.oracle import all_equal
 
 ZERO, ONE = mpq(0), mpq(1)
 _UNIT = Integers(np.ones(1, np.int64), 1)
@@ -78,6 +79,9 @@ class Scalars(ABC):
 
     def differs(self, other: Scalars) -> Array:
         return np.not_equal(*self._comparable(other))
+
+    def equals(self, other: Scalars) -> bool:
+        return all_equal(*self._comparable(other))
 
     def exceeds(self, other: Scalars) -> Array:
         return np.greater(*self._comparable(other))

@@ -18,7 +18,8 @@ class FieldElement(ABC):
     """An element of a field that contains the rationals.
 
     It has `+ - * /` with its own kind and with exact numbers, on either side. It is false exactly
-    when it is zero. One that is rational equals that `mpq` and has its hash.
+    when it is zero; in a proof, `oracle` says whether it is. One that is rational equals that
+    `mpq` and has its hash.
     """
 
     __slots__ = ()
@@ -33,9 +34,16 @@ class FieldElement(ABC):
     def sum(cls, terms: Sequence[Self | mpq]) -> Self:
         """The sum of all terms, which a field may find faster than by adding them one by one."""
 
+    def is_identically_zero(self) -> bool:
+        """Whether it is zero whatever its indeterminates stand for. This never asks an oracle.
+
+        It suits storage, where keeping an entry that turns out to be zero does no harm.
+        """
+        return not self
+
     @abstractmethod
     def is_nonnegative(self) -> bool:
-        """Whether the element is evidently at least 0, reading any indeterminate as positive."""
+        """Whether the element is evidently at least 0, reading any parameter as positive."""
 
     @abstractmethod
     def specimen(self) -> Scalar:

@@ -17,7 +17,7 @@ from fiberprod.sets.finset import FinSet, recoding
 from fiberprod.sets.labels import Label
 from fiberprod.sets.maps import Bijection, Map, Surjection
 from fiberprod.sets.pullback import Pullback
-from fiberprod.text import brief, listing, require
+from fiberprod.text import brief, listing, pretty, require
 
 
 @attrs.frozen(init=False, repr=False)
@@ -105,6 +105,8 @@ class Action:
 
     def __repr__(self) -> str:
         return f"Action([{listing(map(repr, self.generators))}])"
+
+    _repr_pretty_ = pretty
 
     def _moves(self, p: Map) -> list[dict[Label, Label]] | str:
         """Where each generator sends each metacategory, or else why that is not defined."""

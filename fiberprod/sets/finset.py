@@ -23,7 +23,7 @@ from fiberprod.scalars.arrays import Scalars, ones
 from fiberprod.scalars.integers import Array, objects
 from fiberprod.sets.labels import Label, Positions, clean, refuse_repeat, signatures
 from fiberprod.sets.lookalikes import hint
-from fiberprod.text import brief, call, count, listing
+from fiberprod.text import brief, call, count, listing, pretty
 
 SHOWN = 30  # A value with no more cells than this is shown whole.
 _HASHED_WHOLE = 4096
@@ -86,6 +86,8 @@ class FinSet:
             if self.size <= SHOWN
             else f"<FinSet of {count(self.size)}: {shown}>"
         )
+
+    _repr_pretty_ = pretty
 
     @cached_property
     def _hash(self) -> int:

@@ -15,7 +15,7 @@ from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
 from fiberprod.scalars.integers import Array
 from fiberprod.sets.finset import SHOWN, FinSet, recoding
 from fiberprod.sets.labels import Label, distinct
-from fiberprod.text import brief, call, listing, require
+from fiberprod.text import brief, call, listing, pretty, require
 
 POINT = FinSet([()])
 
@@ -153,6 +153,8 @@ class Map:
         if type(self.dom) is FinSet:
             return call(f"{name}({text}{cod})")
         return call(f"{name}.from_function({self.dom!r}, {text}.get{cod})")
+
+    _repr_pretty_ = pretty
 
     @cached_property
     def _hash(self) -> int:

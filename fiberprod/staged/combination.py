@@ -21,7 +21,7 @@ from fiberprod.sets.maps import Bijection, Map
 from fiberprod.sets.pullback import Pullback
 from fiberprod.staged.shape import OverlapError, Path, Shape, check_size
 from fiberprod.staged.tree import StagedTree, monomial
-from fiberprod.text import brief, count, listing, number, require
+from fiberprod.text import brief, count, listing, number, pretty, require
 
 
 @attrs.frozen(repr=False)
@@ -64,6 +64,8 @@ class TreeCombination:
 
     def __repr__(self) -> str:
         return f"combine({self.pullback.p!r}, {self.pullback.q!r})"
+
+    _repr_pretty_ = pretty
 
     def _paths(self, roots: dict[Label, Path]) -> list[Path]:
         """The combined paths, in the pullback's order."""

@@ -26,7 +26,7 @@ from fiberprod.scalars.logarithms import log_sum
 from fiberprod.sets.grid import Grid
 from fiberprod.staged.picture import Picture
 from fiberprod.staged.shape import Path
-from fiberprod.text import brief, count, listing, number, require
+from fiberprod.text import brief, count, listing, number, pretty, require
 
 if TYPE_CHECKING:
     from fiberprod.staged.tree import StagedTree
@@ -155,6 +155,8 @@ class TreeFit:
             f"<TreeFit of {count(len(self.tree.florets))} stages "
             f"({count(len(self.unobserved))} unobserved) to {number(self.counts.total)} counts>"
         )
+
+    _repr_pretty_ = pretty
 
     @cached_property
     def _passes(self) -> Scalars:

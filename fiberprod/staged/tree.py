@@ -30,7 +30,7 @@ from fiberprod.staged.fit import TreeFit
 from fiberprod.staged.incidence import Incidence
 from fiberprod.staged.picture import Picture
 from fiberprod.staged.shape import Path, Shape, as_path, check_size, collection
-from fiberprod.text import brief, count, require
+from fiberprod.text import brief, count, pretty, require
 
 if TYPE_CHECKING:
     from fiberprod.models.model import Model
@@ -217,6 +217,8 @@ class StagedTree:
         on = "" if self.cells is None else f" on {brief(self._events.variables)}"
         paths, stages = count(self.paths.size), count(len(self._stages))
         return f"<StagedTree of {paths} paths and {stages} stages{on}>"
+
+    _repr_pretty_ = pretty
 
     @cached_property
     def _incidence(self) -> Incidence:

@@ -26,7 +26,10 @@ def seen(by, scope=Scope(), inputs=None):  # noqa: B008
     @laws.law
     def spy(some):
         p, q = some.cospan()
-        cases.append((p, q, *some.operands(p, q)))
+        f, g = some.operands(p, q)
+        # A proof repeats each case on numbers.
+        if by != "proof" or not any(isinstance(x, fp.RationalFunction) for x in (f.total, g.total)):
+            cases.append((p, q, f, g))
         return 0, 0
 
     return cases, laws.check(spy, by=by, scope=scope, inputs=inputs)
@@ -111,6 +114,16 @@ def test_a_small_case_behind_a_large_one_is_not_put_off():
     assert laws.check(first_option_grows, by="enumeration").scope.cases == 0
 
 
+def test_a_sample_that_skips_nearly_every_case_is_open():
+    def one_in(n):
+        return laws.check(
+            laws.law(lambda some: (some.assume(some.element(range(900)) % n == 0),) * 2)
+        )
+
+    assert "nearly every case" in one_in(100).reason
+    assert one_in(2).passed
+
+
 def test_sampling_is_seeded():
     def drawn(seed):
         cases = []
@@ -190,11 +203,12 @@ def test_reports_point_the_way():
         laws.check(laws.suites["markov"])
 
     @laws.law
-    def by_signs(some):
-        return abs(f := some.dist(some.finset())["a1"]), f
+    def by_hashes(some):
+        return len({some.dist(some.finset())["a1"]}), 1
 
-    assert str(laws.check(by_signs, by="proof")).endswith(
-        'after 1 case: it needs the sign of a symbol, as `min` and `abs` do; use by="enumeration".'
+    assert str(laws.check(by_hashes, by="proof")).endswith(
+        "after 1 case: it hashes a mass, as a set, a dict or a space does, which no proof covers; "
+        'use by="enumeration".'
     )
 
     @laws.law
@@ -268,13 +282,7 @@ def checking(test):
 
 @pytest.mark.parametrize("inputs", ["consistent", "any"])
 @pytest.mark.parametrize(
-    "test",
-    [
-        lambda x: bool(x > 0),
-        abs,
-        lambda x: x.numerator,
-        lambda x: fp.Vector({0: 3 - 10 * x + 10 * x * x}).normalize(),
-    ],
+    "test", [hash, float, lambda x: x.numerator, lambda x: fp.Dist({0: x, 1: 1 - x}).entropy()]
 )
 def test_code_that_cannot_take_symbols_is_left_open(test, inputs):
     verdict = laws.check(laws.margins, checking(test), by="proof", inputs=inputs)
@@ -282,7 +290,7 @@ def test_code_that_cannot_take_symbols_is_left_open(test, inputs):
     assert laws.check(laws.margins, checking(test), by="enumeration", inputs=inputs, scope=SMALL)
 
 
-def test_inequalities_are_proved_refuted_or_left_open():
+def test_inequalities_are_proved_or_refuted():
     def bound(left, right):
         def statement(some):
             t = some.weight()
@@ -294,7 +302,7 @@ def test_inequalities_are_proved_refuted_or_left_open():
     assert bound(lambda t: t * (1 - t), lambda t: mpq(1, 5)).witness.failure == "at 'x', 2/9 > 1/5"
     assert bound(lambda t: t * (1 - t), lambda t: mpq(3, 10)).passed
     rarely_false = bound(lambda t: mpq(1, 10**30), lambda t: (t - mpq(1234, 9871)) ** 2)
-    assert "on no numbers" in rarely_false.reason
+    assert abs(rarely_false.witness.inputs[0] - mpq(1234, 9871)) < mpq(1, 10**15)
     (own,) = fp.parameters("own")
     assert bound(lambda t: 0, lambda t: own).refuted
 
@@ -385,7 +393,7 @@ def test_bad_arguments_are_refused(call, message):
 
 
 def test_a_table_shows_users_operations_as_text():
-    operations = {"<b>mine</b>": unnormalized, "signs": checking(abs)}
+    operations = {"<b>mine</b>": unnormalized, "hashes": checking(hash)}
     found = laws.table([laws.unit], operations, by=["enumeration", "proof"], scope=SMALL)
     assert str(found).splitlines()[1].split() == ["unit", "✗", "✗", "✓", "79", "?"]
     assert "&lt;b&gt;mine&lt;/b&gt; by proof" in found._repr_html_()

@@ -51,7 +51,7 @@ def associativity(some: Source, then: Operation) -> Sides:
     return then(then(C, D), E).density, then(C, then(D, E)).density
 
 
-@law(about=rshift, scope=_FEW, provable=False)
+@law(about=rshift, scope=_FEW)
 def identity(some: Source, then: Operation) -> Iterator[Sides]:
     """The comonotone copula of a margin is the identity on either side."""
     C = _copula(some)
@@ -91,7 +91,7 @@ def transposition(some: Source, then: Operation) -> Sides:
     return then(C, D).transpose().density, then(D.transpose(), C.transpose()).density
 
 
-@law(scope=_FEW, provable=False)
+@law(scope=_FEW)
 def extremes(some: Source) -> Iterator[Sides]:
     """A copula lies between the countermonotone and the comonotone copula of its margins."""
     C = _copula(some)

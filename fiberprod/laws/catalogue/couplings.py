@@ -57,7 +57,7 @@ def maximum_entropy(some: Source, star: Operation) -> Iterator[Sides]:
     yield likelihood(joint, n) == likelihood(coupling, n), joint == coupling
 
 
-@law(about=markov, scope=MODEST, provable=False)
+@law(about=markov, scope=MODEST)
 def distance_is_kept(some: Source, star: Operation) -> Sides:
     """f ⋆ g and f′ ⋆ g are as far apart, in total variation, as f and f′."""
     p, q = some.cospan()

@@ -57,7 +57,7 @@ def left_commutes_with_aggregation(some: Source, left: Operation) -> Sides:
     return aggregation.statement(some, left)  # type: ignore[no-any-return]
 
 
-@law(about=left_markov, inputs="any", scope=MODEST, provable=False)
+@law(about=left_markov, inputs="any", scope=MODEST)
 def left_to_right_distance(some: Source, left: Operation) -> Sides:
     """Left and right are as far apart, in total variation, as the two margins."""
     p, q = some.cospan()

@@ -164,7 +164,7 @@ def mle_is_most_likely(some: Source, estimate: Operation) -> Sides:
     return at_most(likelihood(rival, n), likelihood(estimate(n), n))
 
 
-@law(about=mle, scope=MODEST, provable=False)
+@law(about=mle, scope=MODEST)
 def mle_has_a_horn_pair(some: Source, estimate: Operation) -> Sides:
     """The Horn pair of Theorem 35 computes the estimate."""
     square = Pullback(*some.cospan())

@@ -45,7 +45,7 @@ def monad_associativity(some: Source) -> Sides:
     return f.bind(k).bind(l), f.bind(Kernel({x: k(x).bind(l) for x in k.dom}))
 
 
-@law(scope=MODEST)
+@law(scope=MODEST, provable=False)
 def bind_is_flatten(some: Source) -> Sides:
     """Binding k is aggregating along x ↦ k(x) and then flattening."""
     f = some.dist(some.finset())

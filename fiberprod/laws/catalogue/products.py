@@ -118,7 +118,7 @@ def affinity(some: Source, star: Operation) -> Sides:
     return star(p, q)(mix(f, h), g), mix(star(p, q)(f, g), star(p, q)(h, g))
 
 
-@law(about=markov, scope=MODEST, provable=False)
+@law(about=markov, scope=MODEST)
 def coarser_base(some: Source, star: Operation) -> Sides:
     """Combining over a coarser M′ and conditioning gives f ⋆ g just if m / m′ is constant."""
     p, q = some.cospan()
@@ -127,8 +127,8 @@ def coarser_base(some: Source, star: Operation) -> Sides:
     fine = Pullback(p, q)
     inside = Pullback(p >> r, q >> r).lift(fine.fst, fine.snd)
     conditioned = Dist(star(p >> r, q >> r)(f, g)).given(set(fine))
-    ratios = {mass / m.aggregate(r)[r(k)] for k, mass in m.items()}
-    return conditioned == star(p, q)(f, g).aggregate(inside), len(ratios) == 1
+    first, *ratios = (mass / m.aggregate(r)[r(k)] for k, mass in m.items())
+    return conditioned == star(p, q)(f, g).aggregate(inside), all(x == first for x in ratios)
 
 
 @law(about=markov, scope=HALVES)

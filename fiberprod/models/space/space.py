@@ -23,7 +23,7 @@ from fiberprod.scalars.symbolic import parameters as symbols
 from fiberprod.scalars.symbolic.arithmetic import reading
 from fiberprod.scalars.symbolic.constraint import Comparison, checked, defined, parts_of
 from fiberprod.scalars.symbolic.names import by_name, coordinate, parameter_names, renaming
-from fiberprod.text import brief, listing, number, require
+from fiberprod.text import brief, listing, number, pretty, require
 
 
 @attrs.frozen(init=False, repr=False, eq=False)
@@ -87,6 +87,8 @@ class Space:
         unused = listing((brief(x) for x in self.parameters if x not in used), 12)
         more = f", parameters=[{unused}]" if unused else ""
         return f"Space([{listing(map(repr, self.constraints), 12)}]{more})"
+
+    _repr_pretty_ = pretty
 
     @cached_property
     def _key(self) -> tuple[frozenset[Constraint], frozenset[str]]:

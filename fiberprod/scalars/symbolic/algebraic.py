@@ -30,7 +30,7 @@ from fiberprod.scalars.symbolic.arithmetic import (
     to_float,
 )
 from fiberprod.scalars.symbolic.printing import PLAIN, literal
-from fiberprod.text import brief, clip, number, require
+from fiberprod.text import brief, clip, number, pretty, require
 
 MAX_DEGREE = 200
 
@@ -320,6 +320,8 @@ class Algebraic(Arithmetic):
             return literal(self.to_rational())
         coefficients = ", ".join(map(number, self._minimal.coefficients))
         return clip(f"Algebraic.roots([{coefficients}])[{self._minimal.index}]", 400)
+
+    _repr_pretty_ = pretty
 
     def to_data(self) -> list[Any]:
         """Nested lists of strings and small ints, fit for JSON. @private"""

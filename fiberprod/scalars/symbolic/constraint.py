@@ -11,12 +11,15 @@ from typing import Any, NoReturn
 import attrs
 
 from fiberprod.errors import InputTypeError, TooLargeError, ZeroMassError
+from fiberprod.scalars.oracle import current, formally, refuse
 from fiberprod.scalars.symbolic.arithmetic import BranchError, reading
 from fiberprod.scalars.symbolic.function import RationalFunction, parameters
 from fiberprod.scalars.symbolic.names import by_name, renaming
-from fiberprod.text import brief, clip, number, require
+from fiberprod.text import brief, clip, number, pretty, require
 
 MAX_NESTING = 50
+# A space would let an indeterminate vary, though it stands for one number.
+_IN_A_SPACE = "puts a mass into a space or a model"
 
 SIGNS = {
     "<": frozenset({-1}),
@@ -94,7 +97,8 @@ class Constraint(ABC):
     @property
     def parameters(self) -> tuple[str, ...]:
         """The names that occur in it, sorted."""
-        sides = (side for c in self._comparisons() for side in (c.left, c.right))
+        sides = [side for c in self._comparisons() for side in (c.left, c.right)]
+        refuse(_IN_A_SPACE, *sides)
         return tuple(sorted({name for side in sides for name in side.parameters}))
 
     def substitute(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> "Constraint":
@@ -134,12 +138,22 @@ class Constraint(ABC):
         return self._substitute({x: parameters([y])[0] for x, y in renaming(names).items()})
 
     def __and__(self, other: "Constraint") -> "Constraint":
-        return _join("&", (self, other))
+        return _join("&", (self, self._partner(other)))
 
     def __or__(self, other: "Constraint") -> "Constraint":
-        return _join("|", (self, other))
+        return _join("|", (self, self._partner(other)))
 
     __rand__, __ror__ = __and__, __or__
+
+    def _partner(self, other: Any) -> Any:
+        """Among numbers an inequality is a bool, which may then be joined to an `equal`."""
+        if not isinstance(other, bool):
+            return other
+        oracle = current()
+        sides = (side for c in self._comparisons() for side in (c.left, c.right))
+        if all(not f._powers or (oracle and oracle.concerns(f)) for f in sides):
+            return _join("&" if other else "|", ())
+        return other
 
     def __bool__(self) -> NoReturn:
         raise BranchError(
@@ -160,6 +174,7 @@ class Comparison(Constraint):
         yield self
 
     def _map(self, change: Callable[["Comparison"], Constraint]) -> Constraint:
+        refuse(_IN_A_SPACE, self.left, self.right)
         return change(self)
 
     def holds(self, point: Mapping[Any, Any]) -> bool:
@@ -178,6 +193,8 @@ class Comparison(Constraint):
     def __repr__(self) -> str:
         form = {"==": "equal({0}, {2})", "!=": "~equal({0}, {2})"}.get(self.relation, "{} {} {}")
         return form.format(_side(self.left), self.relation, _side(self.right))
+
+    _repr_pretty_ = pretty
 
 
 @attrs.frozen(repr=False, cache_hash=True)
@@ -216,6 +233,41 @@ class Junction(Constraint):
         )
         return clip(f" {self.connective} ".join(texts), 400)
 
+    _repr_pretty_ = pretty
+
+
+class _Settled(int, Constraint):  # type: ignore[misc]
+    """An inequality of constant functions in a proof, which may stand for one of numbers.
+
+    So it is a truth value as well as a constraint.
+    """
+
+    def _comparisons(self) -> Iterator[Comparison]:
+        return iter(())
+
+    def _map(self, change: Callable[[Comparison], Constraint]) -> Constraint:
+        return _join("&" if self else "|", ())
+
+    def holds(self, point: Mapping[Any, Any]) -> bool:
+        return bool(self)
+
+    def __invert__(self) -> "_Settled":
+        return _Settled(not self)
+
+    def to_data(self) -> list[Any]:
+        return ["&" if self else "|"]
+
+
+def compared(left: RationalFunction, relation: str, right: RationalFunction) -> Any:
+    """An inequality as a constraint; in a proof, as the truth value that numbers would give."""
+    comparison = Comparison(left, relation, right)
+    if oracle := current():
+        if oracle.concerns(left) or oracle.concerns(right):
+            return oracle.has_sign(left - right, relation)
+        if not (left._powers or right._powers):
+            return _Settled(comparison.holds({}))
+    return comparison
+
 
 def checked(constraint: Any) -> Constraint:
     """Refuses what is not a constraint."""
@@ -236,7 +288,9 @@ def parts_of(constraint: Constraint, connective: str) -> tuple[Constraint, ...]:
 
 def _join(connective: str, parts: Iterable[Constraint]) -> Constraint:
     require(parts, Iterable, "The list of constraints")
-    flat = tuple(dict.fromkeys(c for part in parts for c in parts_of(checked(part), connective)))
+    listed = [c for part in parts for c in parts_of(checked(part), connective)]
+    with formally():
+        flat = tuple(dict.fromkeys(listed))
     if len(flat) == 1:
         return flat[0]
     joined = Junction(connective, flat)

@@ -14,17 +14,16 @@ from gmpy2 import mpq
 
 from fiberprod.errors import UnknownLabelError, ZeroMassError
 from fiberprod.scalars.field import Scalar
-from fiberprod.scalars.gate import rational, scalar
+from fiberprod.scalars.gate import rational
+from fiberprod.scalars.oracle import refuse
 from fiberprod.scalars.symbolic.algebraic import Algebraic
 from fiberprod.scalars.symbolic.arithmetic import (
     Arithmetic,
-    BranchError,
     coefficient,
-    is_rational,
     power,
     reading,
-    to_float,
 )
+from fiberprod.scalars.symbolic.comparable import Comparable
 from fiberprod.scalars.symbolic.factored import (
     Factors,
     add,
@@ -32,7 +31,6 @@ from fiberprod.scalars.symbolic.factored import (
     cancel,
     fingerprint,
     from_terms,
-    is_positive,
     merge,
     ordered,
 )
@@ -45,24 +43,24 @@ from fiberprod.scalars.symbolic.polynomial import (
     write_terms,
 )
 from fiberprod.scalars.symbolic.printing import LATEX, PLAIN, literal
-from fiberprod.text import brief, clip, listing, require
+from fiberprod.text import brief, clip, listing, pretty, require
 
 if TYPE_CHECKING:
     from fiberprod.scalars.symbolic.constraint import Constraint
 
 
 def _comparison(relation: str) -> Callable[["RationalFunction", Any], "Constraint"]:
-    def compare(left: "RationalFunction", right: Any) -> "Constraint":
-        from fiberprod.scalars.symbolic.constraint import Comparison
+    def compare(left: "RationalFunction", right: Any) -> Any:
+        from fiberprod.scalars.symbolic.constraint import compared
 
-        return Comparison(left, relation, RationalFunction.of(right))
+        return compared(left, relation, RationalFunction.of(right))
 
     return compare
 
 
 @final
 @attrs.frozen(eq=False, repr=False)
-class RationalFunction(Arithmetic):
+class RationalFunction(Comparable):
     """A quotient of polynomials in lowest terms. Build one from `parameters` by arithmetic.
 
     >>> a, b = fp.parameters("a b")
@@ -138,22 +136,9 @@ class RationalFunction(Arithmetic):
     def __neg__(self) -> "RationalFunction":
         return RationalFunction(-self.constant, self._powers, self._irreducible)
 
-    def __bool__(self) -> bool:
-        return bool(self.constant)
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, RationalFunction):
-            if is_rational(other) or isinstance(other, Algebraic):
-                return not self._powers and bool(scalar(other) == self.constant)
-            return NotImplemented
-        if self.constant != other.constant:  # It is the same however the rest is factored.
-            return False
-        if (same := self._powers == other._powers) or (self._irreducible and other._irreducible):
-            return same
-        return hash(self) == hash(other) and not cancel(merge(self._powers, other._powers, -1))
-
-    def __hash__(self) -> int:
-        return self._hash
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        refuse("pickles a mass", self)
+        return object.__reduce_ex__(self, protocol)
 
     @cached_property
     def _hash(self) -> int:
@@ -161,29 +146,9 @@ class RationalFunction(Arithmetic):
 
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
 
-    def _number(self) -> mpq:
-        if self._powers:
-            raise BranchError(f"{self!r} is not a number; evaluate it with `at` first.")
-        return self.constant
-
-    def __abs__(self) -> "RationalFunction":
-        return self.of(abs(self._number()))
-
-    def __float__(self) -> float:
-        return to_float(self._number())
-
-    def __int__(self) -> int:
-        return int(self._number())
-
-    def is_nonnegative(self) -> bool:
-        """Whether the signs of the coefficients show that it is at least 0 at positive points.
-
-        @private
-        """
-        return self.constant >= 0 and is_positive(self._powers)
-
     def specimen(self) -> Scalar:
         """The value at one pseudo-random point, which the parameters' names fix. @private"""
+        refuse("hashes a vector of masses, as a set or a dict does", self)
         return self._product(lambda p: p.specimen)
 
     @cached_property
@@ -287,10 +252,17 @@ class RationalFunction(Arithmetic):
         return self._times(self.sum(parts), 1)
 
     def __str__(self) -> str:
+        refuse("makes text of a mass", self)
+        return self.for_message()
+
+    def for_message(self) -> str:
+        """The formula, for an error's message. @private"""
         return PLAIN.product(self.constant, self._powers)
 
     def __repr__(self) -> str:
         return clip(str(self), 400) if self._powers else literal(self.constant)
+
+    _repr_pretty_ = pretty
 
     def __format__(self, spec: str) -> str:
         return format(str(self), spec)
@@ -330,6 +302,7 @@ class RationalFunction(Arithmetic):
 
     def to_data(self) -> list[Any]:
         """Nested lists of strings and small ints, fit for JSON. @private"""
+        refuse("saves a mass", self)
         return [str(self.constant), [[write_terms(p), e] for p, e in ordered(self._powers)]]
 
     @classmethod
