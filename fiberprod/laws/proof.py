@@ -1,7 +1,8 @@
 """A bounded proof: the law on indeterminates, in every region that its tests tell apart.
 
-Indeterminates never refute, since not all code can take them, and never pass alone. Each run is
-repeated on numbers of its region, and counts only if it ends there in the same way.
+Indeterminates never refute, since not all code can take them. A run that fails, is skipped or forks
+is repeated on numbers of its region, and counts only if it ends there in the same way. As a guard
+against code that tells symbols from numbers, so is each shape's run without zeros.
 """
 
 import math
@@ -36,10 +37,16 @@ class Proof:
 
     def run(self, walk: Forking) -> Outcome:
         outcome = self._on_symbols(walk)
-        if walk.names or not isinstance(outcome, Coverage):
+        if self._needs_numbers(walk, outcome):
             outcome = self._in_region(walk, outcome)
         self._has_held |= _has_held(outcome)
         return outcome
+
+    def _needs_numbers(self, walk: Forking, outcome: Outcome) -> bool:
+        if not isinstance(outcome, Coverage):
+            return True
+        is_plain_face = outcome.cases and outcome.zeros and walk.region is self._everything
+        return bool(walk.names) and not is_plain_face
 
     def _in_region(self, walk: Forking, outcome: Outcome) -> Outcome:
         skipped, point = attrs.evolve(self.trial.nothing, skipped=1), walk.region.point

@@ -27,8 +27,9 @@ def seen(by, scope=Scope(), inputs=None):  # noqa: B008
     def spy(some):
         p, q = some.cospan()
         f, g = some.operands(p, q)
-        # A proof repeats each case on numbers.
-        if by != "proof" or not any(isinstance(x, fp.RationalFunction) for x in (f.total, g.total)):
+        masses = [*dict(f).values(), *dict(g).values()]
+        # A proof repeats such a case on numbers.
+        if not (all(masses) and any(isinstance(x, fp.RationalFunction) for x in masses)):
             cases.append((p, q, f, g))
         return 0, 0
 
