@@ -37,7 +37,7 @@ class FieldElement(ABC):
     def is_identically_zero(self) -> bool:
         """Whether it is zero whatever its indeterminates stand for. This never asks an oracle.
 
-        It suits storage, where keeping an entry that turns out to be zero does no harm.
+        It suits storage, where keeping an entry that turns out to be zero does no harm. @private
         """
         return not self
 
