@@ -166,7 +166,7 @@ class Copula:
         """C(i, j), for i in 0..n and j in 0..m."""
         cell, (n, m) = (natural(i, "The row"), natural(j, "The column")), self.shape
         if cell[0] > n or cell[1] > m:
-            raise UnknownLabelError(f"C{brief(cell)} is undefined; take i ≤ {n} and j ≤ {m}.")
+            raise UnknownLabelError(f"C{brief(cell)} is undefined; take i <= {n} and j <= {m}.")
         if n * m <= _TABULATED:
             return self._cumulative[cell]
         below = (set(range(1, end + 1)) for end in cell)

@@ -1,15 +1,36 @@
-"""Text of bounded length, for messages and reprs, whatever the size of what it describes."""
+"""Text of bounded length, for messages and reprs, whatever the size of what it describes.
+
+It can be printed in any encoding of the standard output, and under any gmpy2 context.
+"""
 
 import reprlib
+import sys
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
+import gmpy2
 from gmpy2 import mpq, mpz
 
 from fiberprod.errors import InputTypeError
 
 LONGEST_INTEGER = 60
+
+_IN_ASCII = {"≈": "~", "≠": "!=", "≤": "<=", "→": "->", "✓": "ok", "✗": "X"}
+
+
+def escaped(text: str) -> str:
+    """The text, with Python's escape for each character that the standard output cannot encode."""
+    if text.isascii():
+        return text
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def printable(text: str) -> str:
+    """Like `escaped`, but for the library's own sentences, whose signs have spellings in ASCII."""
+    spellings = {ord(sign): plain for sign, plain in _IN_ASCII.items() if escaped(sign) != sign}
+    return escaped(text.translate(spellings))
 
 
 def clip(text: str, width: int) -> str:
@@ -36,6 +57,16 @@ def number(value: object) -> str:
     return f"{digits[:8]}...{digits[-8:]} ({len(digits.lstrip('-'))} digits)"
 
 
+def decimal(value: object, digits: int = 6) -> str:
+    """The leading digits of a rational, however small or large it is. Other values give "".
+
+    >>> decimal(mpq(2, 3)), decimal(mpq(1, 10**400))
+    ('0.666667', '1e-400')
+    """
+    with gmpy2.context():
+        return f"{gmpy2.mpfr(value):.{digits}g}" if isinstance(value, mpq) else ""
+
+
 def count(value: int) -> str:
     """A number of things, such as `1,024`."""
     return f"{value:,}" if value < 10**18 else f"about 10^{len(str(mpz(value))) - 1}"
@@ -57,7 +88,21 @@ _REPR = _Repr()
 
 def brief(value: object) -> str:
     """The `repr` of a label or argument, shortened if it is long or deeply nested."""
-    return clip(_REPR.repr(value), 300)
+    return escaped(clip(_REPR.repr(value), 300))
+
+
+def spelling(label: object) -> str:
+    """The whole `repr` of a label, but with the members of a frozenset in one order in every run.
+
+    >>> spelling((frozenset("ba"),))
+    "(frozenset({'a', 'b'}),)"
+    """
+    if type(label) is tuple:
+        parts = ", ".join(map(spelling, label))
+        return f"({parts},)" if len(label) == 1 else f"({parts})"
+    if isinstance(label, frozenset) and label:
+        return f"frozenset({{{', '.join(sorted(map(spelling, label)))}}})"
+    return str(mpz(label)) if type(label) is int else repr(label)
 
 
 def pretty(value: object, printer: Any, is_cycle: bool) -> None:

@@ -177,7 +177,7 @@ HALF = Copula.independence(2)
         (lambda: Copula.independence(10**12), "limit"),
         (lambda: Copula.comonotone(["1/2", "1/3"]), "add up to 5/6"),
         (lambda: Copula.comonotone([0, 1]).to_bistochastic(), "uniform margins"),
-        (lambda: HALF(3, 0), "i ≤ 2"),
+        (lambda: HALF(3, 0), "i <= 2"),
         (lambda: HALF(-1, 0), "at least 0"),
         (lambda: HALF >> Copula.independence(3), "2 columns .* 3 rows"),
         (lambda: HALF >> HALF.density, "Copula"),

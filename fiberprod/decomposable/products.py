@@ -90,10 +90,12 @@ class Product:
 
     def log(self) -> float:
         """The natural logarithm, to the accuracy of a float however much its terms cancel."""
-        value = self.rough_log(128)
-        if abs(value) < 2**-64:
-            value = self.rough_log(1200)  # Past the smallest float.
-        if not math.isfinite(result := float(value)):
+        with gmpy2.context():  # The caller's may round coarsely, or trap.
+            value = self.rough_log(128)
+            if abs(value) < 2**-64:
+                value = self.rough_log(1200)  # Past the smallest float.
+            result = float(value)
+        if not math.isfinite(result):
             raise TooLargeError("The logarithm is too large for a float; rescale the counts.")
         return result + 0.0  # Never −0.0.
 

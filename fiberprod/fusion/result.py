@@ -5,7 +5,6 @@ from html import escape
 from typing import NamedTuple
 
 import attrs
-import gmpy2
 from gmpy2 import mpq
 
 from fiberprod.combinations.bounds import Bounds, event_bounds, rectangle_bounds
@@ -20,7 +19,7 @@ from fiberprod.probability.events import Event
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import Scalars
 from fiberprod.sets.lookalikes import as_meant
-from fiberprod.text import brief, pretty, require
+from fiberprod.text import brief, decimal, pretty, require
 
 _SUMMARISED = 100_000  # Nonzero cells of the estimate.
 _ASK = "Name a few variables in `summary` to see their estimates and bounds."
@@ -152,4 +151,4 @@ class Fusion:
 
 
 def percent(share: mpq) -> str:
-    return f"{gmpy2.mpfr(100 * share):.4g}".removesuffix(".0") + "%"
+    return decimal(100 * share, 4).removesuffix(".0") + "%"

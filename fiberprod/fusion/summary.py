@@ -11,7 +11,7 @@ from fiberprod.probability import display
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import Scalars
 from fiberprod.sets.finset import recoding
-from fiberprod.text import brief, count, pretty, require
+from fiberprod.text import brief, count, decimal, pretty, require
 
 SHOWN_ROWS = 60
 
@@ -81,7 +81,7 @@ class Summary:
             remark = f"{count(len(possible))} nonzero cells, {len(rows)} shown"
         columns = self._columns(rows)
         body = [
-            [*map(display._text, cell), *map(display.decimal, values)]
+            [*map(display._text, cell), *map(decimal, values)]
             for cell, *values in zip(grid._labels(rows), *columns.values(), strict=True)
         ]
         return [[*map(display._text, grid.variables), *columns], *body], remark

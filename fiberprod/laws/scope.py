@@ -22,7 +22,7 @@ _NUMBERS = {
         "masses": "every denominator up to {0}",
         "positive": "n positive masses with every denominator up to {0} or n + 1",
         "counts": "all counts with a total up to {0}",
-        "signed": "the numbers 1, 0 and −1",
+        "signed": "the numbers 1, 0 and -1",
     },
     "proof": {
         "masses": "all masses",

@@ -8,7 +8,7 @@ import attrs
 from fiberprod.laws.scope import Coverage, Inputs
 from fiberprod.laws.sides import Difference
 from fiberprod.scalars.field import FieldElement
-from fiberprod.text import brief, clip, number, pretty
+from fiberprod.text import brief, clip, number, pretty, printable
 
 _CONSTRUCTORS = (
     r"\b(Algebraic|Bijection|Dist|FinSet|Grid|Kernel|Map|Pullback|Surjection|Vector)[(.]"
@@ -37,11 +37,11 @@ class Witness:
     def failure(self) -> str:
         """One sentence on what goes wrong."""
         if (found := self.difference) is None:
-            return f"it raises {self.error}"
+            return printable(f"it raises {self.error}")
         places = [f"in claim {self.claim}"] * (self.claim > 1)
         places += [f"at {' → '.join(map(brief, found.cell))}"] * bool(found.cell)
         sign = "≠" if found.relation == "=" else ">"
-        return ", ".join([*places, f"{_shown(found.left)} {sign} {_shown(found.right)}"])
+        return printable(", ".join([*places, f"{_shown(found.left)} {sign} {_shown(found.right)}"]))
 
     @property
     def assignments(self) -> str:
@@ -121,11 +121,11 @@ class Verdict:
 
     def __str__(self) -> str:
         if self.witness is None:
-            return self._headline
-        return f"{self._headline}\n{self.witness.assignments}".rstrip()
+            return printable(self._headline)
+        return printable(f"{self._headline}\n{self.witness.assignments}".rstrip())
 
     def __repr__(self) -> str:
-        return f"<Verdict: {clip(self._headline, 400)}>"
+        return printable(f"<Verdict: {clip(self._headline, 400)}>")
 
     _repr_pretty_ = pretty
 

@@ -3,7 +3,6 @@
 from html import escape
 from typing import NamedTuple
 
-import gmpy2
 import numpy as np
 from gmpy2 import mpq
 
@@ -13,7 +12,7 @@ from fiberprod.scalars.field import Scalar
 from fiberprod.sets.finset import SHOWN, FinSet
 from fiberprod.sets.grid import Grid
 from fiberprod.sets.labels import Label
-from fiberprod.text import brief, call, clip, count, listing, number
+from fiberprod.text import brief, call, clip, count, decimal, escaped, listing, number, printable
 
 _PREVIEWED = 100_000  # A factored value with more cells than this is not listed just to be shown.
 _COLUMNS = 12
@@ -44,6 +43,7 @@ def html(kind: str, carrier: FinSet, tree: Tree) -> str:
 
 def as_text(rows: list[list[str]], remark: str) -> str:
     """A table for a terminal."""
+    rows, remark = [list(map(printable, row)) for row in rows], printable(remark)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     return "\n".join([*lines, remark] if remark else lines)
@@ -57,11 +57,6 @@ def as_html(rows: list[list[str]], remark: str) -> str:
         for tag, row in zip(tags, rows, strict=False)
     )
     return f"<table>{body}</table>" + (f"<p>{escape(remark)}</p>" if remark else "")
-
-
-def decimal(value: Scalar) -> str:
-    """Six significant digits of a rational, however small or large it is."""
-    return f"{gmpy2.mpfr(value):.6g}" if isinstance(value, mpq) else ""
 
 
 def _preview(carrier: FinSet, tree: Tree) -> _Preview:
@@ -94,7 +89,8 @@ def _table(kind: str, carrier: FinSet, tree: Tree) -> tuple[list[list[str]], str
 
 
 def _text(label: Label) -> str:
-    return clip(label if isinstance(label, str) and label.isprintable() else brief(label), 60)
+    is_plain = isinstance(label, str) and label.isprintable() and escaped(label) == label
+    return clip(label if is_plain else brief(label), 60)
 
 
 def _literal(value: Scalar) -> str:

@@ -15,7 +15,7 @@ import attrs
 
 from fiberprod.errors import InputValueError, UnknownLabelError
 from fiberprod.staged.shape import Path, Shape, as_path, collection
-from fiberprod.text import brief, listing
+from fiberprod.text import brief, listing, spelling
 
 _LONGEST_CONTEXT = 200  # In a label, a longer one is abridged to its digest.
 
@@ -99,7 +99,7 @@ class Events:
             elif floret:
                 name, context = self.variable(vertex), given[self._prefixes[vertex]]
                 for level, child in floret.items():
-                    labels[child] = f"{prefix}({name}={level!r}{context})"
+                    labels[child] = f"{prefix}({name}={spelling(level)}{context})"
                 distinct += len(floret)
         if len(set(labels[1:])) < distinct:
             raise InputValueError("Two levels have the same repr; give each a label of its own.")
@@ -114,7 +114,7 @@ class Events:
                 before, name = texts[cells.parents[at]], self.variables[cells.depths[at] - 1]
                 if len(before) > _LONGEST_CONTEXT:
                     before = f" | {blake2b(ascii(before).encode(), digest_size=16).hexdigest()}"
-                text = f"{before}{',' if before else ' |'} {name}={cells.edges[at]!r}"
+                text = f"{before}{',' if before else ' |'} {name}={spelling(cells.edges[at])}"
             texts.append(text)
         return texts
 

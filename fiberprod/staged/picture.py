@@ -13,12 +13,11 @@ from itertools import accumulate
 from unicodedata import east_asian_width
 
 import attrs
-import gmpy2
 from gmpy2 import mpq
 
 from fiberprod.scalars.field import Scalar
 from fiberprod.staged.events import Events
-from fiberprod.text import brief, clip, count, number
+from fiberprod.text import brief, clip, count, decimal, number
 
 MAX_DRAWN = 200  # Vertices in an SVG. Deeper subtrees are folded.
 
@@ -148,7 +147,7 @@ def _colour(n: int) -> str:
 
 def _figure(estimate: Scalar | None) -> str:
     if isinstance(estimate, mpq) and estimate.denominator > 10:
-        return f"≈{gmpy2.mpfr(estimate):.3g}"
+        return f"≈{decimal(estimate, 3)}"
     return "no data" if estimate is None else number(estimate)
 
 
@@ -160,11 +159,16 @@ def _plain(label: object) -> str:
 
 def _quoted(text: str) -> str:
     """Graphviz reads both backslashes and HTML entities in a string."""
-    return '"' + escape(text.replace("\\", "\\\\")) + '"'
+    return '"' + _markup(text.replace("\\", "\\\\")) + '"'
 
 
 def _text(x: float, y: float, text: str) -> str:
-    return f'<text x="{x}" y="{y}">{escape(text)}</text>'
+    return f'<text x="{x}" y="{y}">{_markup(text)}</text>'
+
+
+def _markup(text: str) -> str:
+    """In ASCII, so that a picture is the same in whatever encoding it is written."""
+    return escape(text).encode("ascii", "xmlcharrefreplace").decode()
 
 
 def _width(text: str) -> int:

@@ -30,7 +30,7 @@ from fiberprod.staged.fit import TreeFit
 from fiberprod.staged.incidence import Incidence
 from fiberprod.staged.picture import Picture
 from fiberprod.staged.shape import Path, Shape, as_path, check_size, collection
-from fiberprod.text import brief, count, pretty, require
+from fiberprod.text import brief, count, escaped, pretty, require
 
 if TYPE_CHECKING:
     from fiberprod.models.model import Model
@@ -211,7 +211,7 @@ class StagedTree:
 
     def __repr__(self) -> str:
         if self.cells is None and len(self._shape.parents) <= 2 * SHOWN:
-            text = f"StagedTree({list(self.paths)})"
+            text = escaped(f"StagedTree({list(self.paths)})")
             if len(text) <= _LONGEST_REPR:
                 return text
         on = "" if self.cells is None else f" on {brief(self._events.variables)}"

@@ -96,7 +96,7 @@ def test_a_verdict_names_only_the_numbers_that_were_tried():
     signed = laws.law(lambda some: (some.vector(some.finset()).total * 0, 0))
     assert str(laws.check(signed, by="enumeration").scope) == (
         "39 cases: every shape up to size 2 with sets and fibers of up to 3; "
-        "the numbers 1, 0 and −1"
+        "the numbers 1, 0 and -1"
     )
     small = laws.law(lambda some: (some.assume(some.finset().size < 3), None))
     assert str(laws.check(small, by="proof").scope) == (

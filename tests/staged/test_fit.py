@@ -152,13 +152,19 @@ def test_a_fit_shows_its_estimates():
     counts = visits(None)
     fit = StagedTree.from_counts(counts).fit(counts)
     assert "state = ill (3/8)" in [text.text for text in drawn(fit, "text")]
-    assert "a (≈0.0909)" in tree("a", "b").fit(fp.Vector({("a",): 1, ("b",): 10})).to_dot()
+    assert "a (&#8776;0.0909)" in tree("a", "b").fit(fp.Vector({("a",): 1, ("b",): 10})).to_dot()
 
 
 def test_a_large_tree_is_folded():
     T = StagedTree.from_stages(fp.Grid(dict.fromkeys("xyz", range(10))))
     ends = [circle for circle in drawn(T, "circle") if circle.get("r") == "3"]
-    folded = re.findall(r"… (\d+) path", T.to_svg())
+    folded = re.findall(r"… (\d+) path", html.unescape(T.to_svg()))
     assert len(drawn(T, "circle")) <= MAX_DRAWN
     assert len(ends) + sum(map(int, folded)) == 1000
     assert T.to_dot().count("->") == 1110
+
+
+def test_labels_ignore_the_hash_seed():
+    grid = fp.Grid({"x": [frozenset([8, 0]), frozenset()], "y": [0, 1]})
+    first, *_ = StagedTree.from_stages(grid, prefix="p").paths
+    assert first == ("p(x=frozenset({0, 8}))", "p(y=0 | x=frozenset({0, 8}))")
