@@ -9,6 +9,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from importlib import import_module
 from typing import Any, NamedTuple, TypeAlias
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -40,19 +41,38 @@ class _Tag(NamedTuple):
 
 def _clock(value: dt.time | dt.datetime) -> tuple[Any, ...]:
     zone = value.tzinfo
-    if not (zone is None or isinstance(zone, ZoneInfo | dt.timezone)):
-        raise InputTypeError(f"The time zone of {brief(value)} cannot be saved; use zoneinfo.")
     if isinstance(zone, ZoneInfo) and zone.key is not None:
         return value.replace(tzinfo=None).isoformat(), value.fold, zone.key
-    return value.isoformat(), value.fold, None
+    if type(zone).__module__.startswith("pytz") and (name := getattr(zone, "zone", None)):
+        return value.isoformat(), value.fold, name, "pytz"
+    if zone is None or isinstance(zone, ZoneInfo) or zone.utcoffset(None) is not None:
+        return value.isoformat(), value.fold, None
+    raise InputTypeError(f"The time zone of {brief(value)} cannot be saved; use zoneinfo.")
 
 
 def _timed(kind: Any) -> Callable[..., Any]:
-    def build(text: str, fold: int, zone: str | None) -> Any:
+    def build(text: str, fold: int, zone: str | None, library: str = "zoneinfo") -> Any:
         value = kind.fromisoformat(text).replace(fold=fold)
-        return value if zone is None else value.replace(tzinfo=ZoneInfo(zone))
+        return value if zone is None else _ZONED[library](value, zone)
 
     return build
+
+
+def _in_pytz(value: Any, name: str) -> Any:
+    """pytz has a tzinfo for each offset of a zone, which tells the two ends of a fold apart."""
+    pytz = import_module("pytz")
+    try:
+        zone = pytz.timezone(name)
+    except pytz.UnknownTimeZoneError:
+        raise ImportError(f"No time zone found with key {name}", name="pytz") from None
+    as_written = value.replace(tzinfo=zone)
+    return as_written if as_written.utcoffset() == value.utcoffset() else value.astimezone(zone)
+
+
+_ZONED: dict[str, Callable[[Any, str], Any]] = {
+    "zoneinfo": lambda value, name: value.replace(tzinfo=ZoneInfo(name)),
+    "pytz": _in_pytz,
+}
 
 
 def _ticks(value: Any) -> tuple[Any, ...]:
@@ -80,6 +100,7 @@ _TAGS: dict[Any, _Tag] = {
     complex: _Tag("complex", lambda z: (z.real, z.imag), complex),
     Decimal: _Tag("decimal", lambda x: (str(x),), Decimal),
     bytes: _Tag("bytes", lambda b: (b.hex(),), bytes.fromhex),
+    UUID: _Tag("uuid", lambda u: (str(u),), UUID),
     dt.date: _Tag("date", lambda day: (day.isoformat(),), dt.date.fromisoformat),
     dt.time: _Tag("time", _clock, _timed(dt.time)),
     dt.datetime: _Tag("datetime", _clock, _timed(dt.datetime)),
@@ -87,6 +108,7 @@ _TAGS: dict[Any, _Tag] = {
     np.datetime64: _Tag("datetime64", _ticks, np.datetime64),
     np.timedelta64: _Tag("timedelta64", _ticks, np.timedelta64),
     frozenset: _Tag("frozenset", clean, lambda *items: frozenset(items)),
+    set: _Tag("set", clean, lambda *items: set(items)),
     list: _Tag("list", tuple, lambda *items: list(items)),
     dict: _Tag("dict", lambda mapping: tuple(mapping.items()), lambda *items: dict(items)),
     # These go by name, so that pandas is imported only for a file that needs it.

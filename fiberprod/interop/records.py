@@ -5,26 +5,31 @@ is ever called on behalf of a file.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fiberprod import copulas, decomposable, fusion, staged
+from fiberprod.combinations.bounds import Bounds
 from fiberprod.combinations.combination import Combination
 from fiberprod.combinations.wide import WideCombination, wide_markov
 from fiberprod.engine.contraction import occupied
-from fiberprod.interop import coded
+from fiberprod.errors import TooLargeError, UndecidedError
+from fiberprod.interop import checks, coded
 from fiberprod.interop.plain import Raw
 from fiberprod.models.combining import Formulas
+from fiberprod.models.consistency import combine
 from fiberprod.models.estimation import HornPair
 from fiberprod.models.model import Model, built
-from fiberprod.models.space import Space
+from fiberprod.models.space import Space, time_limit
 from fiberprod.models.variants import Variant
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.kernel import Kernel
 from fiberprod.probability.sample import Sample
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import ones
+from fiberprod.scalars.gate import natural, rational
 from fiberprod.scalars.symbolic import Algebraic, Constraint, RationalFunction
 from fiberprod.sets.actions import Action
 from fiberprod.sets.finset import FinSet
@@ -59,9 +64,11 @@ def _symbolic(kind: Any) -> Record:
 def _map(kind: type[Map]) -> Record:
     def build(dom: FinSet, cod: FinSet, parts: coded.Fields) -> Map:
         rule = coded.read_rule(parts, dom, cod)
-        # A projection may be onto a set that is far too large to check by listing.
-        is_projection = rule.selection is not None and cod._width > 1
-        return kind._of(dom, cod, rule) if is_projection else kind(Map._of(dom, cod, rule))
+        checks.lands_in_codomain(p := Map._of(dom, cod, rule))
+        if rule.selection is None or cod._width <= 1 or cod.size <= checks.MAX_LISTED:
+            return kind(p)
+        checks.may_project(kind, dom, cod)
+        return kind._of(dom, cod, rule)
 
     return Record(
         kind, lambda p: {"dom": p.dom, "cod": p.cod, "parts": coded.write_rule(p._rule)}, build
@@ -83,6 +90,7 @@ def _kernel(matrix: Vector, whole: FinSet) -> Kernel:
     require(whole, FinSet, "`whole`")
     pairs: Any = matrix.carrier
     dom, cod = pairs.p.dom, pairs.q.dom
+    coded.ensure(dom == whole or all(x in whole for x in dom), "the domain is part of `whole`")
     rows, weights = occupied(matrix._nonnegative_tree())
     sources = dom._rows.find(rows.select(range(dom._width)).flattened())
     sources = np.broadcast_to(sources, len(rows))
@@ -93,7 +101,15 @@ def _kernel(matrix: Vector, whole: FinSet) -> Kernel:
 
 
 def _sample(carrier: FinSet, size: int, columns: coded.Fields) -> Sample:
-    return Sample(carrier, coded.read_rows(columns, list(carrier._axes), size).flattened())
+    rows = coded.read_rows(columns, list(carrier._axes), natural(size, "The size"))
+    checks.drawn_from_carrier(sample := Sample(carrier, rows.flattened()))
+    return sample
+
+
+def _bounds(low: Any, high: Any) -> Bounds:
+    bounds = Bounds(rational(low), rational(high))
+    coded.ensure(bounds.low <= bounds.high, "the low bound is at most the high one")
+    return bounds
 
 
 def _dropped(first: Vector, second: Vector, totals: Vector | None) -> fusion.Dropped:
@@ -110,10 +126,12 @@ def _model_fields(model: Model) -> Fields:
 
 
 def _model(step: Any, operands: tuple[Any, ...]) -> Model:
-    """What was proved when the model was built is not proved again: that could time out."""
+    """A step is proved again if that is quick, so that no file fails to open for lack of time."""
     if isinstance(step, Vector):
         (space,) = operands
         require(space, Space, "The space")
+        with suppress(TooLargeError, UndecidedError), time_limit(checks.SECONDS):
+            checks.is_distribution(step, space)
         return built(Formulas(step, {}, space), [])
     counts = (
         (2, 3) if isinstance(step, Combination) else (1,) if isinstance(step, Map | Space) else ()
@@ -121,6 +139,11 @@ def _model(step: Any, operands: tuple[Any, ...]) -> Model:
     coded.ensure(len(operands) in counts, "the step suits its operands")
     for operand in operands:
         require(operand, Model, "An operand")
+    with suppress(TooLargeError, UndecidedError), time_limit(checks.SECONDS):
+        if isinstance(step, Combination):
+            return combine(step, operands)
+        if isinstance(step, Space):
+            coded.ensure(not (operands[0].space & step).is_empty, "the space has a point")
     return built(step, operands)
 
 
@@ -160,6 +183,7 @@ RECORDS = {
     "DirichletPrior": _constructed(decomposable.DirichletPrior, "model", "grid", "weights"),
     "Ranking": _constructed(decomposable.Ranking, "counts", "alpha"),
     "Fusion": _constructed(fusion.Fusion, "first", "second", "dropped", "recoded"),
+    "Bounds": Record(Bounds, Bounds._asdict, _bounds),
     "Dropped": Record(fusion.Dropped, fusion.Dropped._asdict, _dropped),
     "Summary": _constructed(fusion.Summary, "estimate", "low", "high"),
 }

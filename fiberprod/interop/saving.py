@@ -7,8 +7,11 @@ written once, and no depth of construction nests the JSON.
 import hashlib
 import json
 import os
+import secrets
+import shutil
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfoNotFoundError
 
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
 from fiberprod.interop import plain
@@ -26,6 +29,8 @@ _MALFORMED = ArithmeticError, AttributeError, LookupError, OSError, TypeError, V
 def save(value: Any, path: str | os.PathLike[str]) -> None:
     """Writes a value, or a tuple, list or dict of values, to a file that `load` reads back whole.
 
+    If it fails, an old file at that path stays as it was.
+
     >>> path = getfixture("tmp_path") / "coin.json"
     >>> fp.save(fp.Dist({"H": "1/3", "T": "2/3"}), path)
     >>> fp.load(path)
@@ -34,7 +39,7 @@ def save(value: Any, path: str | os.PathLike[str]) -> None:
     target, body = _path(path), _flatten(value)
     text = _dump({"format": "fiberprod", "version": VERSION, "sha256": _digest(body), **body})
     _check_size(len(text) + 1)
-    target.write_text(text + "\n", "ascii")
+    _write(target, text + "\n")
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -59,8 +64,34 @@ def load(path: str | os.PathLike[str]) -> Any:
         return plain.decode(document["value"], objects)
     except TooLargeError:
         raise
+    except (ImportError, ZoneInfoNotFoundError) as error:
+        package = error.name if isinstance(error, ImportError) else "tzdata"
+        raise InputValueError(
+            f"{source} has a label that needs more than is installed here "
+            f"({clip(str(error), 300)}); install or upgrade the package {package}."
+        ) from None
     except _MALFORMED as error:
         raise _damaged(source, f"record {len(objects)} is not valid", error) from None
+
+
+def _write(target: Path, text: str) -> None:
+    """The new file takes the old one's place only once it is whole."""
+    if target.exists() and not target.is_file():  # A pipe or a device must stay what it is.
+        target.write_text(text, "ascii")
+        return
+    target = target.resolve()
+    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("x", encoding="ascii") as file:
+            if target.exists():
+                target.open("a").close()  # Replacing it would ignore that it is read-only.
+                shutil.copymode(target, draft)
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _flatten(value: Any) -> dict[str, Json]:
@@ -93,7 +124,7 @@ def _name(value: Any) -> str:
             return _NAMES[kind]
     raise InputTypeError(
         f"{brief(value)}, of type {type(value).__name__}, cannot be saved; use str, int, mpq, "
-        "dates or plain tuples as labels, and save an arrow's parts and not the arrow."
+        "dates or plain tuples as labels, and save the parts of an arrow or a verdict."
     )
 
 

@@ -2,20 +2,26 @@
 
 import datetime as dt
 import json
+import os
 import random
+import stat
+import sys
 from decimal import Decimal
 from pathlib import Path
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 import pytest
+import pytz
+from dateutil import tz
 from gmpy2 import mpq, mpz
 from hypothesis import given
 
 import fiberprod as fp
 from fiberprod import copulas, decomposable, fusion, models, staged
-from fiberprod.interop import plain, records, saving
+from fiberprod.interop import checks, plain, records, saving
 from tests import oracle
 from tests.engine.test_random_trees import glued, nested
 
@@ -83,7 +89,17 @@ def families():
     }
 
 
-SAMPLES = sets_and_vectors, symbolic, families
+def additions():
+    f, rome = fp.Dist.uniform([0, 1]), pytz.timezone("Europe/Rome")
+    twice = dt.datetime(2020, 10, 25, 2, 30)
+    return {
+        "bounds": fp.frechet_bounds((f @ f).carrier, f, f, {(0, 0)}),
+        "pytz": fp.FinSet(rome.localize(twice, is_dst) for is_dst in (True, False)),
+        "plain": [{"a", 1}, UUID(int=7)],
+    }
+
+
+SAMPLES = sets_and_vectors, symbolic, families, additions
 
 
 @pytest.fixture(scope="module")
@@ -196,7 +212,7 @@ def test_a_refusal_leaves_the_old_file_alone(path):
     fp.save(P, path)
     for value in (
         fp.FinSet([object()]),
-        pd.Timestamp(0, tz="dateutil/UTC"),
+        dt.datetime(2020, 1, 1, tzinfo=tz.tzstr("CET-1CEST")),
         np.longdouble(1),
         fp.aggregate(P),
     ):
@@ -229,3 +245,98 @@ def test_fuzzed_records_load_or_are_refused(build, path):
         except fp.FiberprodError:
             refused += 1
     assert refused > 75
+
+
+def test_a_full_disk_leaves_the_old_file_alone(tmp_path):
+    resource = pytest.importorskip("resource")
+    fp.save(P, path := tmp_path / "value.json")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            fp.save(fp.FinSet(range(10_000)), path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (fp.load(path), os.listdir(tmp_path)) == (P, ["value.json"])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links, modes and pipes of POSIX")
+def test_what_is_saved_to_stays_what_it_is(tmp_path):
+    file, link, pipe = (tmp_path / name for name in ("file", "link", "pipe"))
+    file.touch(0o600)
+    link.symlink_to(file)
+    fp.save(P, link)
+    assert (link.is_symlink(), stat.S_IMODE(file.stat().st_mode), fp.load(file)) == (True, 0o600, P)
+    os.mkfifo(pipe)
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        fp.save(P, pipe)
+        assert reader.read() == file.read_bytes()
+
+
+def test_other_libraries_zones_keep_their_instant_and_offset(path):
+    rome, twice = pytz.timezone("Europe/Rome"), dt.datetime(2020, 10, 25, 2, 30)
+    named = [rome.localize(twice, is_dst) for is_dst in (True, False)]
+    named += [*map(pd.Timestamp, named), twice.replace(tzinfo=rome), dt.time(3, tzinfo=rome)]
+    assert list(map(repr, again(named, path))) == list(map(repr, named))
+    for zone in pytz.utc, pytz.FixedOffset(90), tz.tzutc(), tz.tzoffset(None, -3600):
+        value = twice.replace(tzinfo=zone)
+        assert again(value, path).isoformat() == value.isoformat()
+
+
+@pytest.mark.parametrize(("zone", "package"), [(ROME, "tzdata"), (pytz.timezone(ROME.key), "pytz")])
+def test_an_unknown_zone_is_no_damage(zone, package, path):
+    fp.save(dt.datetime(2020, 1, 1, tzinfo=zone), path)
+    rewrite(path, json.loads(path.read_text().replace("Rome", "Atlantis")))
+    with pytest.raises(fp.InputValueError, match=f"Atlantis.*install.* {package}") as caught:
+        fp.load(path)
+    assert "damaged" not in str(caught.value)
+
+
+def test_a_missing_library_is_named(path, monkeypatch):
+    fp.save(pd.Interval(0, 1), path)
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    with pytest.raises(fp.InputValueError, match=r"install.* pandas"):
+        fp.load(path)
+
+
+def forgeries():
+    """A type, the fields of an impossible value of it, and a word from the refusal."""
+    (t,), same = fp.parameters("t"), fp.Map.identity(fp.FinSet([0, 1]))
+    unit, coin = fp.Space([t >= 0, t <= 1]), fp.Model({0: t, 1: 1 - t})
+    x = unit.witness()["t"]
+
+    def model(*entries):
+        return {"step": fp.Vector(dict(enumerate(entries))), "operands": (unit,)}
+
+    yield "Model", model(t, 2 - t), "add up"
+    yield "Model", model(t, 1 - t, (t - x) ** 2), "every point"
+    yield "Model", model(t - x, 1 + x - t), "every point"
+    yield "Model", model(t, 1 - t) | {"operands": (fp.Space(),)}, "lacks"
+    yield "Model", {"step": fp.Space(t > 1), "operands": (coin,)}, "has a point"
+    flipped = fp.Model({0: 1 - t, 1: t})
+    yield "Model", {"step": fp.markov(same, same), "operands": (coin, flipped)}, "consistent"
+
+    diagonal, grid = fp.Pullback(same, same), fp.Grid({"x": [0, 1], "y": [0, 1]})
+    yield "Surjection", {"dom": diagonal, "cod": grid, "parts": (0, 1)}, "not onto"
+    yield "Map", {"dom": grid, "cod": diagonal, "parts": (0, 1)}, "codomain"
+    yield "Sample", {"carrier": diagonal, "size": 1, "columns": ((0,), (1,))}, "carrier"
+    yield "Sample", {"carrier": fp.Grid({}), "size": -1, "columns": ()}, "at least 0"
+    wide, wider = (fp.Grid({f"x{i}": [0, 1] for i in range(n)}) for n in (40, 41))
+    yield "Bijection", {"dom": wider, "cod": wide, "parts": tuple(range(40))}, "one-to-one"
+    matrix = fp.Kernel.from_map(same)._matrix
+    yield "Kernel", {"matrix": matrix, "whole": fp.FinSet([0])}, "part of"
+    yield "Bounds", {"low": mpq(1), "high": mpq(0)}, "at most"
+
+
+@pytest.mark.parametrize(("name", "fields", "message"), list(forgeries()))
+def test_a_right_checksum_admits_no_impossible_value(name, fields, message, path):
+    document = saving._flatten(tuple(fields.values()))
+    document["objects"].append({"type": name, **dict(zip(fields, document["value"], strict=True))})
+    rewrite(path, document | {"format": "fiberprod", "version": 1})
+    with pytest.raises(fp.InputValueError, match=f"damaged.*{message}"):
+        fp.load(path)
+
+
+def test_a_model_opens_without_time_to_prove_it(path, monkeypatch):
+    monkeypatch.setattr(checks, "SECONDS", 0)
+    assert again(symbolic(), path) == symbolic()
