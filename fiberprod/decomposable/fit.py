@@ -8,38 +8,37 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from itertools import count as naturals
 from typing import TYPE_CHECKING, Any
 
 import attrs
-import gmpy2
 import numpy as np
+from flint import arb, ctx
 from gmpy2 import mpq
 
 from fiberprod.decomposable.counts import (
     cells,
     check_whole,
     joint,
+    multiplicities,
     read_counts,
     scaled,
     self_powers,
 )
 from fiberprod.decomposable.products import Product, sum_of_products
 from fiberprod.engine.contraction import occupied
-from fiberprod.errors import TooLargeError
+from fiberprod.errors import InputValueError
 from fiberprod.probability.counts import require_observations
-from fiberprod.probability.display import decimal
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.formula import conditionals
 from fiberprod.probability.vector import Vector
 from fiberprod.sets.finset import SHOWN
 from fiberprod.sets.grid import Grid
-from fiberprod.text import brief, count, number, pretty, require
+from fiberprod.text import brief, count, decimal, number, pretty, require
 
 if TYPE_CHECKING:
     from fiberprod.decomposable.model import DecomposableModel
 
-MAX_TERMS = 10**6  # In the series for a p-value: enough for 10^10 degrees of freedom.
+MAX_DF = 10**12  # Far past it, FLINT takes minutes for one tail.
 
 
 @attrs.frozen(init=False, eq=False, repr=False)
@@ -70,9 +69,9 @@ class Fit:
         from fiberprod.decomposable.model import DecomposableModel
 
         require(model, DecomposableModel, "The model")
-        counts = read_counts(counts)
-        cliques = [counts.marginal(*clique) for clique in model.cliques]
-        self.__attrs_init__(model, counts._grid, cliques, lambda: counts)
+        plain = read_counts(counts)
+        cliques = [plain.marginal(*clique) for clique in model.cliques]
+        self.__attrs_init__(model, plain._grid, cliques, lambda: counts)
 
     @staticmethod
     def _of(
@@ -147,8 +146,13 @@ class Fit:
 
     @property
     def p_value(self) -> float:
-        """The chance that a χ² variable on `df` degrees of freedom exceeds the deviance."""
-        return chi_squared_tail(self.deviance, self.df)
+        """The chance that a χ² variable on `adjusted_df` degrees of freedom exceeds the deviance.
+
+        It needs whole counts, and at least as many observations as degrees of freedom.
+        """
+        if obstacle := self._obstacle:
+            raise InputValueError(f"There is no p-value, because {'; '.join(obstacle)}.")
+        return chi_squared_tail(self.deviance, self.adjusted_df)
 
     def to_frame(self, backend: str = "pandas", *, floats: bool = False, zeros: bool = True) -> Any:
         """The fitted counts as a dataframe; see `Vector.to_frame`.
@@ -178,17 +182,36 @@ class Fit:
     _repr_pretty_ = pretty
 
     def __str__(self) -> str:
-        adjusted = f" ({count(self.adjusted_df)} without the empty cells)"
+        df, obstacle = count(self.df), self._obstacle
+        if self.adjusted_df != self.df:
+            df += f" ({count(self.adjusted_df)} without the empty cells)"
         lines = {
             "model": brief(self.model),
             "observations": (number if self._total.denominator == 1 else decimal)(self._total),
             "parameters": count(self.model.dimension(self._grid)),
             "log-likelihood": f"{self.log_likelihood:.6g}",
             "deviance": f"{self.deviance:.6g}",
-            "df": count(self.df) + adjusted * (self.adjusted_df != self.df),
-            "p-value": f"{self.p_value:.6g}",
+            "df": df,
+            "p-value": f"none, because {obstacle[0]}" if obstacle else f"{self.p_value:.6g}",
         }
         return "\n".join(f"{name:16}{text}" for name, text in lines.items())
+
+    @cached_property
+    def _obstacle(self) -> tuple[str, str] | None:
+        """Why there is no p-value, and what to do instead."""
+        if isinstance(self.counts, Dist):
+            return "a Dist has shares and no sample size", "fit the counts that it came from"
+        if any(n.denominator != 1 for n, _ in multiplicities(self.counts)):
+            return "the counts are not whole", "fit the numbers of observations, without weights"
+        if self._total < self.adjusted_df:
+            return (
+                "there are fewer observations than degrees of freedom",
+                "the chi-squared test fails on so sparse a table, so merge levels, or compare "
+                "models by `bayes_factor`",
+            )
+        if self.adjusted_df > MAX_DF:
+            return f"it has over {count(MAX_DF)} degrees of freedom", "fit fewer variables"
+        return None
 
     @cached_property
     def _margins(self) -> list[tuple[Vector, Vector]]:
@@ -217,30 +240,17 @@ def _positive_cells(vector: Vector) -> int:
 
 
 def chi_squared_tail(statistic: float, df: int) -> float:
-    """Γ(a, x) / Γ(a) for a = df / 2 and x = statistic / 2.
-
-    It is a sum of the terms x^k e^−x / Γ(k + 1) over k = a − 1, a − 2, …, and those over
-    k = a, a + 1, … add up to the rest. Only the side away from the peak is summed, as MPFR's own
-    function takes time in proportion to x.
+    """Γ(a, x) / Γ(a) for a = df / 2 and x = statistic / 2, to the nearest float.
 
     >>> round(chi_squared_tail(3.841458820694124, 1), 12)
     0.05
     """
-    if not df or not statistic or df > 100 + 100 * int(statistic):  # 1 to within 2^−53.
+    if not df or not statistic:
         return 1.0
-    with gmpy2.context(precision=96 + max(df, int(statistic)).bit_length()):
-        a, x = gmpy2.mpfr(df) / 2, gmpy2.mpfr(statistic) / 2
-        is_upper = x >= a
-        k = a - 1 if is_upper else a
-        term, total = gmpy2.exp(k * gmpy2.log(x) - x - gmpy2.lgamma(k + 1)[0]), 0 * x
-        for terms in naturals():
-            if k < 0 or term <= total / 2**80:
-                break
-            if terms > MAX_TERMS:
-                raise TooLargeError(
-                    f"The p-value on {count(df)} degrees of freedom is past the limit of "
-                    f"{count(MAX_TERMS)} terms; compare the deviance with a normal law instead."
-                )
-            total += term
-            term, k = (term * k / x, k - 1) if is_upper else (term * x / (k + 1), k + 1)
-        return float(total + df % 2 * gmpy2.erfc(gmpy2.sqrt(x)) if is_upper else 1 - total)
+    precision = 128
+    while True:
+        with ctx.workprec(precision):
+            tail = (arb(statistic) / 2).gamma_upper(arb(df) / 2, regularized=1)
+            if float(tail.lower()) == float(tail.upper()):
+                return abs(float(tail))  # Never −0.0.
+        precision *= 2

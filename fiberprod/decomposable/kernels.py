@@ -46,8 +46,8 @@ def from_kernels(steps: Sequence[Step], kernels: Any) -> Dist:
     levels: dict[str, FinSet] = {}
     tables = []
     for step, kernel in one_each(steps, kernels, Kernel):
-        dom, cod = kernel.dom, kernel.cod
-        given = dom.variables if isinstance(dom, Grid) else step.separator
+        dom, cod, whole = kernel.dom, kernel.cod, kernel._whole
+        given = whole.variables if isinstance(whole, Grid) else step.separator
         drawn = cod.variables if isinstance(cod, Grid) else ()
         if (set(given), set(drawn)) != (set(step.separator), set(step.residual)):
             raise CarrierError(

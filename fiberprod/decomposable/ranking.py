@@ -130,6 +130,11 @@ class Ranking(Sequence[Entry]):
 
     _repr_pretty_ = pretty
 
+    def __contains__(self, entry: object) -> bool:
+        if not isinstance(entry, tuple):
+            raise InputTypeError(f"A ranking holds pairs (model, evidence), not {brief(entry)}.")
+        return any(entry == own for own in self)
+
     def __str__(self) -> str:
         return as_text(*self._table())
 

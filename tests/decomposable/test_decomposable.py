@@ -250,7 +250,7 @@ def test_a_huge_sparse_table_is_never_listed():
     assert saturated.fit(counts).deviance == 0
     assert saturated.hyper_dirichlet(1, on=grid).evidence(counts) == mpq(1, 2**161)
     fit = DecomposableModel([name] for name in grid.variables).fit(counts)
-    assert (fit.likelihood_ratio, fit.df, fit.p_value) == (2**158, 2**80 - 81, 1)
+    assert (fit.likelihood_ratio, fit.df) == (2**158, 2**80 - 81)
     assert len(repr(fit)) < 200 > len(repr(fit.model.reference_prior(grid)))
     with pytest.raises(fp.TooLargeError, match="clique tables"):
         saturated.odds_ratios(counts.normalize(), "mod")
@@ -264,12 +264,57 @@ def test_p_values_agree_with_the_incomplete_gamma_function(statistic, df):
     assert fitting.chi_squared_tail(statistic, df) == pytest.approx(float(expected), 1e-15, 0)
 
 
-def test_p_values_far_out(monkeypatch):
+def test_p_values_far_out():
     assert fitting.chi_squared_tail(1e300, 3) == 0
     assert fitting.chi_squared_tail(1e7, 10**7) == pytest.approx(0.5, abs=1e-4)
-    monkeypatch.setattr(fitting, "MAX_TERMS", 10)
-    with pytest.raises(fp.TooLargeError, match="p-value"):
-        fitting.chi_squared_tail(1e7, 10**7)
+    assert fitting.chi_squared_tail(1e12, fitting.MAX_DF) == pytest.approx(0.5, abs=1e-6)
+
+
+def test_unused_levels_leave_the_p_value_alone():
+    seen = {(0, 0): 14, (0, 1): 6, (1, 0): 6, (1, 1): 14}
+    expected = math.erfc(math.sqrt(2 * (14 * math.log(1.4) + 6 * math.log(0.6))))
+    for size in 2, 5:
+        fit = model_of("a b").fit(fp.Vector(seen, on=grid_of(a=size, b=size)))
+        assert fit.p_value == pytest.approx(expected, rel=1e-12)
+
+
+TWO_BY_TWO, WIDE = grid_of(a=2, b=2), grid_of(**dict.fromkeys("abcdefghijklm", 10))
+
+
+@pytest.mark.parametrize(
+    ("counts", "reason"),
+    [
+        (fp.Vector([3, 1, 1, 3], on=TWO_BY_TWO).normalize(), "a Dist"),
+        (fp.Dist.point((0, 0), on=TWO_BY_TWO), "a Dist"),
+        (fp.Vector(["7/2", "1/2", 1, 3], on=TWO_BY_TWO), "not whole"),
+        (fp.Vector(np.eye(3, dtype=int), on=grid_of(a=3, b=3)), "fewer observations"),
+        (fp.Vector({(n,) * 13: 10**13 for n in range(10)}, on=WIDE), "over 1,000,000,000,000"),
+    ],
+)
+def test_what_has_no_p_value(counts, reason, tmp_path):
+    fit = DecomposableModel([name] for name in counts.carrier.variables).fit(counts)
+    fp.save(fit, tmp_path / "fit.json")
+    for copy in fit, pickle.loads(pickle.dumps(fit)), fp.load(tmp_path / "fit.json"):
+        with pytest.raises(fp.InputValueError, match=reason):
+            _ = copy.p_value
+        assert reason in str(copy).splitlines()[-1]
+
+
+def test_as_many_observations_as_degrees_of_freedom_will_do():
+    fit = model_of("a b").fit(fp.Vector(np.diag([1, 1, 2]), on=grid_of(a=3, b=3)))
+    assert fit.p_value == pytest.approx((1 + fit.deviance / 2) * math.exp(-fit.deviance / 2))
+
+
+def test_conditionals_are_matched_by_name():
+    dist = fp.Vector([0, 0, 1, 3, 3, 1, 2, 2], on=grid_of(a=2, b=2, c=2)).normalize()
+    assert model_of("ab bac").from_conditionals(model_of("ab abc").conditionals(dist)) == dist
+
+
+def test_a_ranking_holds_pairs():
+    ranking = search(fp.Vector([3, 1, 1, 3], on=TWO_BY_TWO))
+    assert (ranking[1] in ranking, (ranking.model(0), 0) in ranking) == (True, False)
+    with pytest.raises(fp.InputTypeError, match="pairs"):
+        _ = ranking.model(0) in ranking
 
 
 @settings(max_examples=25)
