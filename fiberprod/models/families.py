@@ -5,6 +5,7 @@ one at random, so that no two calls share a parameter, even if one result was sa
 """
 
 import secrets
+from collections import Counter
 from itertools import accumulate
 from typing import Any
 
@@ -22,10 +23,10 @@ from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import natural
 from fiberprod.scalars.symbolic import RationalFunction, parameters
 from fiberprod.sets.finset import FinSet, recoding
-from fiberprod.sets.labels import Label
+from fiberprod.sets.labels import Label, leaves
 from fiberprod.sets.maps import Map, Surjection
 from fiberprod.sets.pullback import Pullback
-from fiberprod.text import brief, count, number, require
+from fiberprod.text import brief, count, number, require, spelling
 
 MAX_TRIALS = 10_000
 MAX_PARAMETERS = 100_000
@@ -152,17 +153,26 @@ def canonical_parameters(model: Model, dist: Dist) -> dict[str, Scalar]:
 
 
 def invented(on: FinSet, prefix: str) -> dict[Label, str]:
-    """A name for each label: its own text, or its position if labels have no distinct texts."""
+    """A name for each label that is made of its text, whatever the order of the set."""
     require(on, FinSet, "The carrier")
     if not 0 < on.size <= MAX_PARAMETERS:
         raise (TooLargeError if on else InputValueError)(
             f"The set has {count(on.size)} labels; give one with 1 to {MAX_PARAMETERS:,}."
         )
-    parts = [label if isinstance(label, tuple) else (label,) for label in on]
-    is_plain = all(isinstance(x, str | int) for part in parts for x in part)
-    texts = ["_".join(map(number, part)) for part in parts] if is_plain else []
-    ends = texts if len(set(texts)) == on.size else range(on.size)
-    return {label: f"{prefix}_{end}" for label, end in zip(on, ends, strict=True)}
+    for spell in _joined, spelling:
+        names = {label: f"{prefix}_{spell(label)}" for label in on}
+        if len(set(names.values())) == on.size:
+            return names
+    ((name, _),) = Counter(names.values()).most_common(1)
+    raise InputValueError(
+        f"Two labels print alike, so both would get the parameter {brief(name)}; rename one."
+    )
+
+
+def _joined(label: Label) -> str:
+    """The short text of a label. Unlike `spelling`, it does not tell 1 from "1"."""
+    parts = (int(x) if isinstance(x, float) and x.is_integer() else x for x in leaves(label))
+    return "_".join(spelling(x) if isinstance(x, frozenset) else number(x) for x in parts)
 
 
 def prefix_or_fresh(prefix: str | None) -> str:

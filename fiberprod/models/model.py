@@ -100,7 +100,15 @@ class Model(Family):
         return iter(self.carrier)
 
     def __contains__(self, label: object) -> bool:
-        return label in self.carrier
+        if label in self.carrier:
+            return True
+        if isinstance(label, Vector | Model | Mapping):
+            raise InputTypeError(
+                f"`in` asks whether a model has a label, and {brief(label)} is none. Ask for a "
+                "point with `point in model.space`, and for a distribution by `model.restrict` to "
+                "the equations `equal(model[x], dist[x])`."
+            )
+        return False
 
     def items(self) -> Iterator[tuple[Label, RationalFunction]]:
         """Every cell with its formula, which holds wherever no margin in it is zero.

@@ -1,5 +1,6 @@
 """The items of arXiv:2509.18983 that concern parametric models, by number."""
 
+import datetime as dt
 import math
 import random
 from itertools import product
@@ -181,8 +182,48 @@ def test_example_26():
 def test_invented_parameters_are_never_tied_unasked():
     first, second = (set(models.saturated(P.dom).space.parameters) for _ in range(2))
     assert (len(first), first & second) == (4, set())
-    for labels in ([1, "1"], [("a", "b"), "a_b"], [None, frozenset("ab")]):
-        assert models.saturated(fp.FinSet(labels), "x").space.parameters == ("x_0", "x_1")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        {1: "x_1", "1": "x_'1'"},
+        {("a", "b"): "x_('a', 'b')", "a_b": "x_'a_b'"},
+        {None: "x_None", frozenset("ba"): "x_frozenset({'a', 'b'})"},
+        {dt.date(2020, 1, 2): "x_2020-01-02", 0.5: "x_0.5", 2.0: "x_2"},
+        {((0, "a"), "b"): "x_0_a_b", ((0, "b"), "a"): "x_0_b_a"},
+    ],
+)
+def test_invented_parameters_go_by_label(names):
+    for labels in names, reversed(names):
+        model = models.saturated(fp.FinSet(labels), "x")
+        assert {label: f.parameters[0] for label, f in model.items()} == names
+
+
+def test_labels_that_print_alike_get_no_parameters():
+    class Blank:
+        def __repr__(self):
+            return "blank"
+
+    with pytest.raises(fp.InputValueError, match="x_blank"):
+        models.saturated(fp.FinSet([Blank(), Blank()]), "x")
+
+
+def test_the_estimate_finds_its_parameters_in_any_order():
+    days = [dt.date(2020, 1, day) for day in (1, 2, 3)]
+    p, reordered = (fp.Surjection(dict.fromkeys(x, 0)) for x in (days, days[::-1]))
+    q = fp.Surjection({"x": 0, "y": 0})
+    counts = fp.Vector([1, 2, 3, 4, 5, 7], on=fp.Pullback(reordered, q))
+    joint = fp.markov(p, q)(*models.saturated_pair(p, q, prefix=""))
+    assert joint.at(models.mle_parameters(counts, prefix="")) == models.mle(counts)
+
+
+def test_only_a_label_is_in_a_model():
+    assert (1 in G, 3 in G) == (True, False)
+    for other in G.at(t=0), G, {"t": 0}:
+        with pytest.raises(fp.InputTypeError, match="label"):
+            _ = other in G
+    assert COIN.at(t=0) in fp.Model({COIN.at(t=0): t, "other": 1 - t})
 
 
 def test_section_5_3():

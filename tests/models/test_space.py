@@ -3,17 +3,22 @@
 import itertools
 import json
 import math
+import multiprocessing
 import pickle
 import random
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from operator import and_, ge, gt, invert, or_
 
 import pytest
 import z3
 from gmpy2 import mpq
+from hypothesis import given as drawn
+from hypothesis import strategies as st
 
 from fiberprod import errors
-from fiberprod.models.space import Space, simplex, solver, time_limit
+from fiberprod.models.space import Space, simplex, solver, time_limit, worker
 from fiberprod.scalars.symbolic import Algebraic, Constraint, RationalFunction, equal, parameters
 
 a, b, c, t = parameters("a b c t")
@@ -36,11 +41,16 @@ def without_z3(monkeypatch):
         (simplex("a b c"), equal(a, b), False),
         (SQUARE, a * b <= 1, True),
         (SQUARE, a * b < 2, True),
-        (SQUARE, a / (a + b) <= 1, True),
+        (SQUARE, a / (a + b) <= 1, False),
+        (SQUARE & equal(a / (a + b), a / (a + b)), a / (a + b) <= 1, True),
         (SQUARE, a * b <= b / 2, False),
         (SQUARE, equal(a, 0) | ~equal(a + b, 0), True),
         (SQUARE, (a >= 0) & (b < 1), False),
-        ([t >= 0], 1 / t > 0, True),
+        ([t >= 0], 1 / t > 0, False),
+        ([t >= 0], (t > 0) & (1 / t > 0), False),
+        ([t >= 0], equal(t, 0) | (1 / t > 0), True),
+        ([equal(t, 0)], 1 / t > 5, False),
+        ([equal(t, 0)], ~(1 / t > 5), False),
         ([1 / t <= 1 / t + 1], ~equal(t, 0), True),
         ([equal(t**2, 2)], t > 0, False),
         ([equal(t**2, 2), t > 0], t > "1.41", True),
@@ -54,7 +64,7 @@ def test_implications_that_need_no_solver(where, claim, expected, without_z3):
     space = Space(where, claim.parameters)
     assert space.implies(claim) is expected
     point = space.counterexample(claim)
-    assert point is None if expected else point in space and (~claim).holds(point)
+    assert point is None if expected else point in space and not claim.holds(point)
 
 
 def test_verdicts_agree_with_a_solver_that_is_asked_directly():
@@ -277,3 +287,44 @@ def test_ctrl_c_stops_a_hard_question():
     finally:
         press.cancel()
         signal.signal(signal.SIGINT, previous)
+
+
+SIDES = st.sampled_from([a, a - b, 1 / a, b / (1 - a), 1 / (a + b), (a - b) ** -2, a - a])
+CLAIMS = st.recursive(
+    st.builds(lambda f, g, relate: relate(f, g), SIDES, SIDES, st.sampled_from([equal, ge, gt])),
+    lambda parts: st.builds(and_, parts, parts) | st.builds(or_, parts, parts) | parts.map(invert),
+    max_leaves=4,
+)
+
+
+@drawn(CLAIMS, st.lists(st.tuples(*[st.integers(-1, 1)] * 2), min_size=1, max_size=3))
+def test_implies_agrees_with_holds(claim, pairs):
+    space = Space(Constraint.any(equal(a, x) & equal(b, y) for x, y in pairs))
+    assert space.implies(claim) == all(claim.holds({a: x, b: y}) for x, y in pairs)
+
+
+def root_by_z3(n):
+    return Space([(a**2 - n) ** 2 + (b**3 - 3) ** 2 + c**2 <= 0, a < 0]).witness()["a"] ** 2 == n
+
+
+def test_z3_is_stopped_if_it_does_not_look_at_the_clock(monkeypatch):
+    assert root_by_z3(2)
+    process, x = solver._Z3._process, parameters([f"x{i}" for i in range(9)])
+    squares = sum((x[i] * x[i - 1] - x[i - 3] ** 2 + x[i - 5] - 1) ** 2 for i in range(9))
+    ask = solver._Z3.ask
+    with monkeypatch.context() as patch, time_limit(0.5):
+        # z3 is told that it has an hour, so only the alarm can end the question.
+        patch.setattr(worker, "GRACE_SECONDS", -3600)
+        patch.setattr(solver._Z3, "ask", lambda *parts: ask(*parts[:-1], parts[-1] + 3600))
+        with pytest.raises(errors.UndecidedError, match=r"0\.5 s"):
+            Space().implies(squares >= 0)
+    assert process.poll() is not None
+    assert root_by_z3(3)
+
+
+def test_threads_and_forks_get_their_own_answers():
+    with ThreadPoolExecutor(3) as threads:
+        assert all(threads.map(root_by_z3, [2, 3, 5]))
+    with multiprocessing.Pool(2) as processes:
+        assert all(processes.map(root_by_z3, [2, 3, 5, 6]))
+    assert root_by_z3(7)

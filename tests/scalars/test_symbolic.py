@@ -1,6 +1,7 @@
 """Rational functions, constraints and algebraic numbers, against numbers and SymPy."""
 
 import gc
+import itertools
 import json
 import math
 import operator
@@ -127,8 +128,8 @@ def test_numbers_mix_in_on_either_side(element, two):
         (1 - 4 * t, "1 - 4*t", "1 - 4 t"),
         (-a * b**2 / (2 - 2 * t), "-a*b**2/(2*(1 - t))", r"-\frac{a b^{2}}{2 \left(1 - t\right)}"),
         (a / (a + b), "a/(a + b)", r"\frac{a}{a + b}"),
-        (math.prod(parameters("θ_1 mu2")), "mu2*θ_1", r"\mu_{2} \theta_{1}"),
-        (parameters(["$}x\\"])[0], repr("$}x\\"), r"\mathrm{\$\}x\backslash{}}"),
+        (math.prod(parameters("θ_1 mu2")), "mu2*θ_1", r"\mathrm{mu2} \theta_{1}"),
+        (parameters(["$}x\\"])[0], repr("$}x\\"), r"\mathtt{\$\}x\backslash{}}"),
     ],
 )
 def test_printing(f, text, latex):
@@ -307,3 +308,21 @@ def test_nothing_public_is_mutable():
 def test_a_collection_of_the_wrong_kind_is_refused(call):
     with pytest.raises(fp.FiberprodError, match=r"list|Mapping"):
         call(None)
+
+
+def test_no_two_parameters_share_a_latex_form():
+    pieces = ["t", "1", "_", "θ", "theta", "\\", ",", " ", "\n", "\0", "?", "{}", "U000A"]
+    names = {"".join(x) for n in (1, 2, 3) for x in itertools.product(pieces, repeat=n)}
+    forms = {f.to_latex() for f in parameters(names)}
+    assert len(forms) == len(names)
+    assert all(form.isascii() and not form.isdigit() for form in forms)
+
+
+def test_sympy_symbols_that_are_no_parameters():
+    A, B = sympy.symbols("A B", commutative=False)
+    with pytest.raises(errors.InputTypeError, match="commute"):
+        RationalFunction.from_sympy(A * B - B * A)
+    for twin in sympy.Dummy("x"), sympy.Symbol("x", positive=True):
+        assert RationalFunction.from_sympy(twin / (1 + twin)).parameters == ("x",)
+        with pytest.raises(errors.InputValueError, match="named 'x'"):
+            RationalFunction.from_sympy(sympy.Symbol("x") - twin)

@@ -1,30 +1,23 @@
 """The last resort: z3's complete procedure for polynomial conditions over the reals.
 
-Only polynomials and generated names reach z3. Threads must not share a context unguarded.
+Only polynomials and generated names reach z3.
 """
 
-import threading
-from functools import cache
 from typing import Any
 
-import z3
 from gmpy2 import mpq, mpz
 
 from fiberprod.errors import UndecidedError
 from fiberprod.models.space.clock import out_of_time, tick
 from fiberprod.models.space.system import Point, System
+from fiberprod.models.space.worker import Worker
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.symbolic import Algebraic, Constraint
 from fiberprod.scalars.symbolic.algebraic import MAX_DEGREE
 from fiberprod.scalars.symbolic.constraint import Comparison, Junction
 from fiberprod.scalars.symbolic.polynomial import Polynomial
 
-_LOCK = threading.Lock()
-
-
-@cache
-def _context() -> Any:
-    return z3.Context()
+_Z3 = Worker()
 
 
 def solve(system: System) -> Point | None:
@@ -34,47 +27,32 @@ def solve(system: System) -> Point | None:
             f"A condition of degree above {MAX_DEGREE} was not decided by simple means; "
             "substitute numbers for some parameters."
         )
-    if not _LOCK.acquire(timeout=tick()):
+    symbols = {name: f"x{i}" for i, name in enumerate(system.names)}
+    products = (c.left._powers for part in system.conditions for c in part._comparisons())
+    is_linear = all(sum(p.degree * e for p, e in powers.items()) == 1 for powers in products)
+    script = "".join(f"(declare-const {symbol} Real)" for symbol in symbols.values())
+    script += "".join(f"(assert {_formula(c, symbols)})" for c in system.conditions)
+    if not _Z3.lock.acquire(timeout=tick()):
         raise out_of_time()
     try:
-        outcome = _solve(system, tick())
+        answer = _Z3.ask(script, list(symbols.values()), is_linear, tick())
     finally:
-        _LOCK.release()
-    # Raised only here, so that no traceback keeps z3's objects alive outside the lock.
-    if isinstance(outcome, str):
-        raise KeyboardInterrupt if "keyboard" in outcome else out_of_time()
-    return outcome
-
-
-def _solve(system: System, seconds: float) -> Point | str | None:
-    """A point, None if there is none, or z3's reason for giving up."""
-    context, symbols = _context(), {name: f"x{i}" for i, name in enumerate(system.names)}
-    products = (c.left._powers for part in system.conditions for c in part._comparisons())
-    linear = all(sum(p.degree * e for p, e in powers.items()) == 1 for powers in products)
-    solver = (
-        z3.SolverFor("QF_LRA", ctx=context)
-        if linear
-        else z3.Tactic("qfnra-nlsat", context).solver()
-    )
-    solver.from_string(
-        "".join(f"(declare-const {symbol} Real)" for symbol in symbols.values())
-        + "".join(f"(assert {_formula(c, symbols)})" for c in system.conditions)
-    )
-    solver.set(timeout=int(seconds * 1000) + 1)
-    answer = solver.check()
-    if answer == z3.unsat:
+        _Z3.lock.release()
+    if isinstance(answer, str):
+        tick()
+        raise UndecidedError(
+            f"z3 gave no answer ({answer}); substitute numbers for some parameters."
+        )
+    if answer is None:
         return None
-    if answer != z3.sat:
-        return str(solver.reason_unknown())
-    model = solver.model()
-    values = [model.eval(z3.Real(x, context), model_completion=True) for x in symbols.values()]
-    return dict(zip(symbols, Algebraic._in_one_field(map(_number, values)), strict=True))
+    return dict(zip(symbols, Algebraic._in_one_field(map(_number, answer)), strict=True))
 
 
 def _number(value: Any) -> Scalar:
-    if z3.is_rational_value(value):
-        return mpq(value.as_string())
-    return Algebraic.roots(c.as_string() for c in value.poly())[value.index() - 1]
+    if isinstance(value, str):
+        return mpq(value)
+    coefficients, place = value
+    return Algebraic.roots(coefficients)[place]
 
 
 def _polynomial(p: Polynomial, symbols: dict[str, str]) -> str:

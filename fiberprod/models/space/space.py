@@ -150,10 +150,10 @@ class Space:
 
     def _breach(self, constraint: Constraint) -> Point | None:
         """Values that break the constraint, for the parameters that bear on it."""
-        sides = [f for c in checked(constraint)._comparisons() for f in (c.left, c.right)]
+        opposite = ~checked(constraint)
         if (system := self._system) is None:
             return None
-        broken = put(normal(Constraint.all([~constraint, *defined(*sides)])), system.solved)
+        broken = put(normal(opposite._map(_or_undefined)), system.solved)
         if system.facts.simplify(broken, thorough=True) == FALSE:
             return None
         near = self._around(broken.parameters)
@@ -164,7 +164,7 @@ class Space:
 
     @question()
     def implies(self, constraint: Constraint) -> bool:
-        """Whether the constraint holds at every point at which all of its sides are defined.
+        """Whether the constraint `holds` at every point. A comparison fails at a pole.
 
         >>> fp.simplex("s t").implies(fp.parameters("t")[0] <= 1)
         True
@@ -173,7 +173,7 @@ class Space:
 
     @question()
     def counterexample(self, constraint: Constraint) -> Point | None:
-        """An exact point at which the constraint is defined and fails, or None if it is implied.
+        """An exact point at which the constraint does not hold, or None if it is implied.
 
         >>> fp.simplex("s t").counterexample(fp.parameters("t")[0] < 1)
         {'s': mpq(0,1), 't': mpq(1,1)}
@@ -311,6 +311,10 @@ class Space:
         with reading("a space", data):
             constraints, names = data
             return cls([Constraint.from_data(c) for c in constraints], names)
+
+
+def _or_undefined(c: Comparison) -> Constraint:
+    return Constraint.any([c, *(~guard for guard in defined(c.left, c.right))])
 
 
 def _with_uses(

@@ -290,7 +290,7 @@ class RationalFunction(Comparable):
 
     @classmethod
     def from_sympy(cls, expression: Any) -> "RationalFunction":
-        """The function that a SymPy expression denotes. Symbols count by their names.
+        """The function that a SymPy expression denotes. Each symbol needs a name of its own.
 
         >>> (t,) = fp.parameters("t")
         >>> fp.RationalFunction.from_sympy((1 / t).to_sympy() + 1)

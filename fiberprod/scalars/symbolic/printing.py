@@ -8,7 +8,7 @@ from gmpy2 import mpq, mpz
 
 from fiberprod.scalars.symbolic.factored import Factors
 from fiberprod.scalars.symbolic.polynomial import Monomial, Polynomial
-from fiberprod.text import number
+from fiberprod.text import escaped, number
 
 _GREEK = dict(
     zip(
@@ -21,30 +21,40 @@ _GREEK = dict(
         strict=True,
     )
 )
-_ESCAPES = {c: "\\" + c for c in "#$%&_{}"} | {
+_ESCAPES = {
+    **{c: "\\" + c for c in "#$%&_{} "},
+    **{letter: f"\\{spelled}{{}}" for letter, spelled in _GREEK.items()},
     "\\": r"\backslash{}",
     "^": r"\hat{}",
     "~": r"\sim{}",
     "<": r"\lt{}",
     ">": r"\gt{}",
-    " ": r"\ ",
 }
 
 
+def _latex_text(text: str) -> str:
+    return "".join(
+        _ESCAPES.get(c, c if c.isprintable() else rf"\mathit{{U{ord(c):04X}}}") for c in text
+    )
+
+
 def _latex_word(word: str) -> str:
-    if (spelled := _GREEK.get(word, word)) in _GREEK.values():
-        return f"\\{spelled}"
-    if word.isalnum() and (len(word) == 1 or word.isdigit()):
-        return word
-    return r"\mathrm{" + "".join(_ESCAPES.get(c, c if c.isprintable() else "?") for c in word) + "}"
+    if word in _GREEK:
+        return f"\\{_GREEK[word]}"
+    return word if len(word) == 1 or word.isdigit() else rf"\mathrm{{{_latex_text(word)}}}"
 
 
 def _latex_name(name: str) -> str:
-    match = re.fullmatch(r"([^\W\d_]+)([0-9]*)((?:_[^\W_]+)*)", name)
-    if match is None:
-        return _latex_word(name)
-    indices = [_latex_word(index) for index in (match[2], *match[3].split("_")) if index]
-    return _latex_word(match[1]) + ("_{" + ",".join(indices) + "}" if indices else "")
+    """No two names share a form: only `_` makes an index, and only a Greek letter gives one."""
+    head, *indices = words = name.split("_")
+    if not (head[:1].isalpha() and all(map(str.isalnum, words))):
+        return rf"\mathtt{{{_latex_text(name)}}}"  # Set apart from numbers and formulas.
+    subscript = f"_{{{','.join(map(_latex_word, indices))}}}" if indices else ""
+    return _latex_word(head) + subscript
+
+
+def _plain_name(name: str) -> str:
+    return name if name.isidentifier() and escaped(name) == name else escaped(repr(name))
 
 
 @attrs.frozen
@@ -103,5 +113,5 @@ def _scaled(scale: int, parts: list[str]) -> list[str]:
     return parts if scale == 1 and parts else [str(mpz(scale)), *parts]
 
 
-PLAIN = Notation(lambda x: x if x.isidentifier() else repr(x), "*", "%s**%s", "(%s)", "%s/%s", True)
+PLAIN = Notation(_plain_name, "*", "%s**%s", "(%s)", "%s/%s", True)
 LATEX = Notation(_latex_name, " ", "%s^{%s}", r"\left(%s\right)", r"\frac{%s}{%s}", False)
