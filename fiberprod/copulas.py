@@ -20,7 +20,7 @@ import attrs
 import numpy as np
 from toolz import keymap
 
-from fiberprod.combinations.glue import glue
+from fiberprod.combinations import glue
 from fiberprod.engine.rows import check_listing
 from fiberprod.errors import (
     CarrierError,

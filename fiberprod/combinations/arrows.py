@@ -13,10 +13,8 @@ import attrs
 from toolz import pipe
 
 from fiberprod.errors import InputTypeError
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.kernel import Kernel
-from fiberprod.sets.finset import FinSet, recoding
-from fiberprod.sets.maps import Map
+from fiberprod.probability import Dist, Kernel
+from fiberprod.sets import FinSet, Map, recoding
 from fiberprod.text import brief, listing, pretty, require
 
 

@@ -6,21 +6,15 @@ The formula and the rule for zeros are in `fiberprod.probability.formula`.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, overload
 
 import attrs
 
 from fiberprod.combinations.arrows import Arrow, Natural, NaturalPair, S, V
-from fiberprod.engine.rule import Rule
-from fiberprod.engine.tree import side_by_side
 from fiberprod.errors import InputTypeError, InputValueError
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.formula import Keep, Operand, link
-from fiberprod.probability.vector import Vector
-from fiberprod.sets.finset import FinSet, recoding
-from fiberprod.sets.maps import Map
-from fiberprod.sets.pullback import Pullback
+from fiberprod.probability import Dist, Keep, Margin, Vector, formula, parts
+from fiberprod.sets import FinSet, Map, Pullback, recoding
 from fiberprod.text import brief, pretty, require
 
 
@@ -37,6 +31,11 @@ class Family(ABC):
     @abstractmethod
     def _combined(combination: Combination, first: Any, second: Any) -> Any:
         """The combination, when an operand or its margin is of this class."""
+
+    @staticmethod
+    @abstractmethod
+    def _glued(tables: Sequence[Any], margin: Any) -> Any:
+        """The result of `glue`, when a table or the margin is of this class."""
 
 
 @attrs.frozen(repr=False)
@@ -67,14 +66,14 @@ class Combination:
         for value in (first, second, margin):
             if not isinstance(value, Vector | str | None) and isinstance(value, Family):
                 return value._combined(self, first, second)  # type: ignore[no-any-return]
-        f = operand(first, square.p.dom, square.p._rule, "The first operand")
-        g = operand(second, square.q.dom, square._q_rule, "The second operand")
-        kept: Any = margin
-        if isinstance(margin, Vector):
-            kept = operand(margin, square.p.cod, Rule(range(square.p.cod._width)), "The margin")
-        here, there, scale, quiet = link(f, g, kept, square.p.cod._labels)
-        tree = side_by_side(f.tree, here, g.tree, there, scale, quiet)
-        return kind_of(first, second, margin)._of(square, tree)  # type: ignore[return-value]
+        f = _operand(first, square.p.dom, "The first operand")
+        g = _operand(second, square.q.dom, "The second operand")
+        w = formula.block_weights(
+            Margin.of("first operand", f, square.p),
+            Margin.of("second operand", g, square.q),
+            Margin.given(margin) if isinstance(margin, Vector) else margin,  # type: ignore[arg-type]
+        )
+        return parts.cast(kind_of(f, g, margin), formula.combine(square, f, g, w))  # type: ignore[return-value]
 
     def with_first(self, first: V) -> Arrow[[V], V]:
         """The arrow g ↦ c(first, g).
@@ -83,7 +82,7 @@ class Combination:
         >>> left_markov(p, p).with_first(fp.Vector({"a": 2}))(fp.Vector({"a": 5})).total
         mpq(5,1)
         """
-        _check_operand(first, self.pullback.p.dom, "The first operand")
+        _operand(first, self.pullback.p.dom, "The first operand")
         return Arrow((_Section(self, first, None),), self.pullback.q.dom, self.pullback)
 
     def with_second(self, second: V) -> Arrow[[V], V]:
@@ -93,7 +92,7 @@ class Combination:
         >>> left_markov(p, p).with_second(fp.Vector({"a": 2}))(fp.Vector({"a": 5})).total
         mpq(2,1)
         """
-        _check_operand(second, self.pullback.q.dom, "The second operand")
+        _operand(second, self.pullback.q.dom, "The second operand")
         return Arrow((_Section(self, None, second),), self.pullback.p.dom, self.pullback)
 
     @overload
@@ -173,18 +172,13 @@ def structured_markov(p: Map, q: Map, h: Vector | Family) -> Combination:
     return Combination(Pullback(p, q), h)
 
 
-def operand(value: Any, dom: FinSet, rule: Rule, role: str) -> Operand:
-    tree = value._tree if _check_operand(value, dom, role) else value._on(dom, role)
-    return Operand(tree.copy(), rule, isinstance(value, Dist))
-
-
-def _check_operand(value: Any, dom: FinSet, role: str) -> bool:
-    """Refuses what cannot be an operand on `dom`, and says whether the codes agree."""
+def _operand(value: Any, dom: FinSet, role: str) -> Any:
+    """Refuses what cannot be an operand on `dom`."""
     if not isinstance(value, Vector) and not isinstance(value, Family):
         raise InputTypeError(f"{role} must be a Vector, a Dist or a Model, not {brief(value)}.")
-    if value.carrier is dom:
-        return True
-    return recoding(value.carrier, dom, f"{role}'s carrier and the domain of its map") is None
+    if value.carrier is not dom:
+        recoding(value.carrier, dom, f"{role}'s carrier and the domain of its map")
+    return value
 
 
 def kind_of(*values: object) -> type[Vector]:

@@ -11,10 +11,9 @@ import attrs
 
 from fiberprod.combinations.arrows import Arrow, S, V
 from fiberprod.combinations.combination import Combination, markov
-from fiberprod.engine.rule import Rule
+from fiberprod.engine import Rule
 from fiberprod.errors import InputTypeError
-from fiberprod.sets.maps import Map, Surjection
-from fiberprod.sets.pullback import Pullback
+from fiberprod.sets import Map, Pullback, Surjection, codes
 from fiberprod.text import listing, pretty
 
 
@@ -40,9 +39,9 @@ class WideCombination:
     @cached_property
     def legs(self) -> tuple[Surjection, ...]:
         """The projection onto each operand's carrier."""
-        ends = pairwise(accumulate((p.dom._width for p in self.maps), initial=0))
+        ends = pairwise(accumulate((codes.cells(p.dom).width for p in self.maps), initial=0))
         return tuple(
-            Surjection._of(self.pullback, p.dom, Rule(range(*axes)))
+            codes.map_of(Surjection, self.pullback, p.dom, Rule(range(*axes)))
             for p, axes in zip(self.maps, ends, strict=True)
         )
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from gmpy2 import mpq
 
-from fiberprod.combinations.glue import glue
+from fiberprod.combinations import glue
 from fiberprod.decomposable.products import Product
 from fiberprod.engine.contraction import occupied
 from fiberprod.errors import CarrierError, InputValueError

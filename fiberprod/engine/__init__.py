@@ -1,6 +1,40 @@
-"""Sum-product on integer codes. Nothing here knows a label.
+"""Products of factors on integer codes, and the one elimination that sums them.
 
-A cell of any set is a tuple of codes, one for each of the set's axes (`rows`). A map computes
-codes from codes (`rule`). A vector is a product of tables along a tree (`tree`), which can be
-summed onto some axes (`contraction`) or sampled (`drawing`).
+Nothing here knows a label. A cell is a row of codes (`rows`), a set is its `cells`, and a map is a
+`rule` on codes. A vector is a `product` of factors, each a `table`. To answer a question, the
+product becomes a factor `graph`; a `plan` is made from that graph's scopes, by an elimination
+order (`ordering`); and the plan's `steps` run in a `semiring`. That gives `sums`, and going back
+through the cliques (`descent`) gives samples, a mode, or the list of nonzero cells.
 """
+
+from fiberprod.engine.cells import Cells, Pairing
+from fiberprod.engine.descent import (
+    batches,
+    draw,
+    greatest,
+    image,
+    in_order,
+    occupied,
+    pieces,
+    stream,
+    tabulated,
+    trimmed,
+)
+from fiberprod.engine.plan import TooWideError
+from fiberprod.engine.product import Factor, Product
+from fiberprod.engine.rows import (
+    MAX_CELLS,
+    Rows,
+    box,
+    check_listing,
+    column,
+    fibers,
+    from_keys,
+    listing_limit,
+    match,
+    stack,
+)
+from fiberprod.engine.rule import Axes, Lookup, Part, Rule, moved, permutation
+from fiberprod.engine.semiring import Semiring
+from fiberprod.engine.sums import margins, push, size, total
+from fiberprod.engine.table import Table, aligned

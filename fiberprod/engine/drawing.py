@@ -1,44 +1,19 @@
-"""Exact sampling, staged along a tree (Algorithms 41 and 42).
+"""Exact choices in proportion to weights (Algorithms 41 and 42).
 
-Draw a row of the root from its marginal, then a row of each child given its parent's key. Within a
-block each row gets a whole number of tickets, and one ticket is drawn. Weights that are not small
-integers are scaled and rounded up; a row's last ticket then wins only with the probability that was
-rounded up, and otherwise the draw is repeated. So there is no bias at all.
+Within a block each row gets a whole number of tickets, and one ticket is drawn. Weights that are
+not small integers are scaled and rounded up; a row's last ticket then wins only with the
+probability that was rounded up, and otherwise the draw is repeated. So there is no bias at all.
 """
 
 import numpy as np
 from gmpy2 import mpq
 
-from fiberprod.engine.rows import Rows, fibers
-from fiberprod.engine.tree import Tree
+from fiberprod.engine.rows import fibers
 from fiberprod.errors import InputTypeError
-from fiberprod.scalars.arrays import Packed, Scalars
+from fiberprod.scalars.arrays import Packed, Scalars, array
 from fiberprod.scalars.integers import WORD, Array
 
 _GUIDES_PER_ROW = 16
-
-
-def draw(tree: Tree, count: int, rng: np.random.Generator) -> Rows:
-    """Independent cells, each with a probability in proportion to its value."""
-    order = list(tree.walk(tree.source()))
-    weights = {node: tree.belief(node, (parent,)) for node, parent in reversed(order)}
-    chosen: dict[int, Array] = {}
-    columns: dict[int, tuple[int, Array]] = {}
-    for number, parent in order:
-        node = tree.nodes[number]
-        if number == parent:
-            keys, size, given = np.zeros(len(node.rows), np.intp), 1, np.zeros(count, np.intp)
-        else:
-            keys, scale, _ = node.ports[parent]
-            size, given = len(scale), tree.nodes[parent].ports[number].keys.take(chosen[parent])
-        chosen[number] = row = choose(weights.pop(number), keys, size, given, rng)
-        for variable, levels, codes in zip(
-            node.variables, node.rows.sizes, node.rows.flat_columns(), strict=True
-        ):
-            if variable not in columns:
-                columns[variable] = levels, codes.take(row)
-    drawn = [columns[variable] for variable in tree.axes]
-    return Rows(tuple(size for size, _ in drawn), tuple(codes for _, codes in drawn), (count,))
 
 
 def choose(
@@ -70,6 +45,8 @@ def _tickets(weights: Scalars, block: Array, size: int, bits: int) -> tuple[Arra
 
     Each block is scaled so that its heaviest row gets about 2^bits.
     """
+    if not isinstance(weights, Packed) and weights.is_rational:
+        weights = array(list(weights))
     if not isinstance(weights, Packed):
         raise InputTypeError("Sampling needs rational entries; evaluate at a rational point first.")
     if weights.bottom is None and weights.top.bound * len(block) < WORD:

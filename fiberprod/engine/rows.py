@@ -9,8 +9,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
+from typing import Any
 
-import attrs
 import numpy as np
 
 from fiberprod.errors import TooLargeError
@@ -35,24 +35,23 @@ def check_listing(cells: int, width: int = 1) -> None:
         )
 
 
-@attrs.define(eq=False, slots=False)
 class Rows:
-    """Rows whose columns broadcast to `shape`. A *box* has every row, in order.
+    """Rows whose columns broadcast to `shape`.
 
     >>> box((2, 3)).select((1,)).keys.tolist()
     [0, 1, 2, 0, 1, 2]
     """
 
-    sizes: tuple[int, ...]
-    columns: tuple[Array, ...]
-    shape: tuple[int, ...]
-    is_box: bool = False
-    _selections: dict[tuple[int, ...], Rows] = attrs.field(factory=dict, init=False)
+    is_box = False
+
+    def __init__(
+        self, sizes: tuple[int, ...], columns: tuple[Array, ...], shape: tuple[int, ...]
+    ) -> None:
+        self.sizes, self.columns, self.shape = sizes, columns, shape
+        self._selections: dict[tuple[int, ...], Rows] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
-        return (
-            (box, (self.sizes,)) if self.is_box else (Rows, (self.sizes, self.columns, self.shape))
-        )
+        return Rows, (self.sizes, self.columns, self.shape)
 
     def __len__(self) -> int:
         return math.prod(self.shape)
@@ -78,7 +77,7 @@ class Rows:
         chosen = tuple(columns)
         if (known := self._selections.get(chosen)) is not None:
             return known
-        if chosen == tuple(range(len(self.sizes))):
+        if len(chosen) == len(self.sizes) and chosen == tuple(range(len(chosen))):
             return self
         sizes = tuple(self.sizes[column] for column in chosen)
         rows = Rows(sizes, tuple(self.columns[column] for column in chosen), self.shape)
@@ -90,6 +89,15 @@ class Rows:
         check_listing(len(positions), len(self.sizes))
         columns = tuple(column[positions] for column in self.flat_columns())
         return Rows(self.sizes, columns, positions.shape)
+
+    def between(self, start: int, stop: int) -> Rows:
+        """The rows at a range of positions."""
+        if stop - start == len(self):
+            return self
+        if self.is_box:
+            return self.take(np.arange(start, stop))
+        columns = tuple([column[start:stop] for column in self.flat_columns()])
+        return Rows(self.sizes, columns, (stop - start,))
 
     def beside(self, other: Rows) -> Rows:
         """Each row followed by the matching row of `other`, which has the same shape."""
@@ -113,7 +121,7 @@ class Rows:
 
     @cached_property
     def keys(self) -> Array:
-        return np.arange(len(self)) if self.is_box else self.flat(self._digits())
+        return self.flat(self._digits())
 
     @cached_property
     def _sorted(self) -> tuple[Array, Array]:
@@ -123,7 +131,7 @@ class Rows:
     def find(self, wanted: Rows) -> Array:
         """The position of each wanted row, or -1, in a shape that broadcasts to `wanted.shape`."""
         if self.is_box:
-            return wanted._digits()
+            return wanted._digits() if len(wanted) > _CHEAP else wanted.keys.reshape(wanted.shape)
         if wanted is self:
             return np.arange(len(self)).reshape(self.shape)
         keys, order = self._sorted
@@ -133,22 +141,31 @@ class Rows:
         at = np.minimum(keys.searchsorted(digits), len(keys) - 1)
         return np.where(keys[at] == digits, order[at], -1)
 
-    def position(self, codes: Sequence[int], axes: Iterable[int]) -> int:
-        """`find` for the one row that has `codes` on `axes`."""
+    def position(self, codes: Sequence[int], parts: Iterable[Any]) -> int:
+        """`find` for the one row that some axes, or lookups on them, read from `codes`."""
         key = 0
-        for size, axis in zip(self.sizes, axes, strict=True):
-            key = key * size + codes[axis]
+        for size, part in zip(self.sizes, parts, strict=True):
+            key = key * size + (codes[part] if type(part) is int else part.one(codes))
         if self.is_box:
             return key
         keys, order = self._sorted
         at = keys.searchsorted(key if keys.dtype != object else np.array(key, object))
         return int(order[at]) if at < len(keys) and keys[at] == key else -1
 
+    def agree(self, variables: Sequence[int], fixed: dict[int, int]) -> Array:
+        """Which rows give each variable one code, and the fixed ones theirs."""
+        codes: dict[int, int | Array] = {x: fixed[x] for x in variables if x in fixed}
+        inside = np.ones(self.shape, bool)
+        for variable, column in zip(variables, self.columns, strict=True):
+            if codes.setdefault(variable, column) is not column:
+                inside &= column == codes[variable]
+        return inside.ravel()
+
     def distinct(self) -> tuple[Rows, Array]:
         """The different rows, in order, and the place of each row among them."""
         if self.is_box:
             return self, self.keys
-        if _is_dense(self.sizes, len(self)):
+        if is_dense(self.sizes, len(self)):
             seen = np.zeros(math.prod(self.sizes), bool)
             seen[self.keys] = True
             whole = box(self.sizes)
@@ -159,31 +176,64 @@ class Rows:
         return self.take(first), places
 
 
+class _Box(Rows):
+    """Every row, in order, in room for the sum of the sizes and not their product."""
+
+    is_box = True
+
+    def __init__(self, sizes: tuple[int, ...]) -> None:
+        self.sizes, self._selections = sizes, {}
+        # numpy allows only 64 dimensions.
+        self.shape = (0,) if 0 in sizes else tuple([size for size in sizes if size > 1]) or (1,)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return box, (self.sizes,)
+
+    @cached_property
+    def columns(self) -> tuple[Array, ...]:  # type: ignore[override]
+        if not len(self):
+            return (np.zeros(0, np.intp),) * len(self.sizes)
+        ranges, constant = iter(np.indices(self.shape, sparse=True)), np.zeros(1, np.intp)
+        return tuple([next(ranges) if size > 1 else constant for size in self.sizes])
+
+    @cached_property
+    def keys(self) -> Array:
+        return np.arange(len(self))
+
+    def take(self, positions: Array) -> Rows:
+        check_listing(len(positions), len(self.sizes))
+        return from_keys(positions, self.sizes)
+
+
+def box(sizes: tuple[int, ...]) -> Rows:
+    """All rows, in order."""
+    if (cells := math.prod(sizes)) <= _CHEAP:
+        return _small_box(sizes)
+    check_listing(cells)
+    return _Box(sizes)
+
+
+_small_box = lru_cache(1024)(_Box)
+
+
 def column(codes: Array, size: int) -> Rows:
     """Rows of one column."""
     return Rows((size,), (codes,), codes.shape)
 
 
-def box(sizes: tuple[int, ...]) -> Rows:
-    """All rows, in room for the sum of the sizes and not their product."""
-    cells = math.prod(sizes)
-    check_listing(cells)
-    return _small_box(sizes) if cells <= _CHEAP else _box(sizes)
+def from_keys(keys: Array, sizes: tuple[int, ...]) -> Rows:
+    """The rows that have these keys."""
+    digits = []
+    for size in sizes[:0:-1]:
+        higher = keys // (size or 1)
+        digits.append((keys - higher * size).astype(np.intp, copy=False))
+        keys = higher
+    columns = (keys.astype(np.intp, copy=False), *reversed(digits))
+    return Rows(sizes, columns[: len(sizes)], keys.shape)
 
 
-def _box(sizes: tuple[int, ...]) -> Rows:
-    if 0 in sizes:
-        return Rows(sizes, (np.zeros(0, np.intp),) * len(sizes), (0,), is_box=True)
-    shape = tuple(size for size in sizes if size > 1) or (1,)  # numpy allows only 64 dimensions.
-    ranges = iter(np.indices(shape, sparse=True))
-    constant = np.zeros(1, np.intp)
-    return Rows(sizes, tuple(next(ranges) if size > 1 else constant for size in sizes), shape, True)
-
-
-_small_box = lru_cache(256)(_box)
-
-
-def _is_dense(sizes: tuple[int, ...], rows: int) -> bool:
+def is_dense(sizes: Iterable[int], rows: int) -> bool:
+    """Whether a box is a fair way to hold that many rows."""
     return math.prod(sizes) <= min(2 * rows + 64, MAX_CELLS)
 
 
@@ -195,7 +245,7 @@ def stack(parts: Sequence[Rows]) -> Rows:
 
 def match(*parts: Rows) -> tuple[Rows, list[Array]]:
     """Distinct rows that include those of all parts, and the place of each part's rows in them."""
-    if _is_dense(parts[0].sizes, sum(map(len, parts))):
+    if is_dense(parts[0].sizes, sum(map(len, parts))):
         return box(parts[0].sizes), [part.keys for part in parts]
     rows, places = stack(parts).distinct()
     return rows, np.split(places, np.cumsum([len(part) for part in parts[:-1]], dtype=np.intp))
@@ -209,13 +259,13 @@ def fibers(keys: Array, size: int) -> tuple[Array, Array]:
     return np.argsort(keys.astype(np.uint16) if size <= 2**16 else keys, kind="stable"), starts
 
 
-def pairs(first: Array, second: Array, size: int) -> tuple[Array, Array]:
+def pairs(first: Array, second: Array, size: int, width: int = 1) -> tuple[Array, Array]:
     """The pullback of two arrays of keys: all positions (i, j) with equal keys, i slowest."""
     order, starts = fibers(second, size)
     lengths = np.diff(starts)[first]
     ends = lengths.cumsum()
     total = int(ends[-1]) if len(ends) else 0
-    check_listing(total)
+    check_listing(total, width)
     within = np.repeat(starts[first + 1] - ends, lengths)
     within += np.arange(total)
     return np.repeat(np.arange(len(first)), lengths), order.take(within)

@@ -28,6 +28,14 @@ class Lookup:
     codes: Array
     size: int
 
+    def one(self, codes: Sequence[int]) -> int:
+        return self.codes.item(self.rows.position(codes, self.axes))  # type: ignore[no-any-return]
+
+    @property
+    def identity(self) -> tuple[Axes, int]:
+        """What is the same for two copies of one lookup."""
+        return self.axes, id(self.codes)
+
     @cached_property
     def is_permutation(self) -> bool:
         same_size = self.rows.is_box and self.rows.sizes == (self.size,)
@@ -35,6 +43,8 @@ class Lookup:
 
 
 Part: TypeAlias = int | Lookup
+Reach: TypeAlias = Callable[[Axes], Rows]
+"""Lists the distinct rows that the cells of a set have on some axes."""
 
 
 def permutation(axis: int, codes: Array) -> Part:
@@ -44,6 +54,20 @@ def permutation(axis: int, codes: Array) -> Part:
 
 def reads(part: Part) -> Axes:
     return part.axes if isinstance(part, Lookup) else (part,)
+
+
+def moved(parts: Sequence[Part], axes: Sequence[int]) -> Sequence[Part]:
+    """The parts, reading `axes[a]` where they read axis a."""
+    if isinstance(parts, range):
+        return axes[parts.start : parts.stop]
+    return tuple(
+        [
+            axes[part]
+            if isinstance(part, int)
+            else Lookup(tuple([axes[a] for a in part.axes]), part.rows, part.codes, part.size)
+            for part in parts
+        ]
+    )
 
 
 @attrs.define(eq=False, slots=False)
@@ -72,6 +96,11 @@ class Rule:
         return tuple(sorted({axis for part in self.parts for axis in reads(part)}))
 
     @cached_property
+    def is_plain(self) -> bool:
+        """Whether every part copies an axis."""
+        return isinstance(self.parts, range) or Lookup not in map(type, self.parts)
+
+    @cached_property
     def selection(self) -> Axes | None:
         """The axes that it copies, if it only selects different axes and renames their codes."""
         if any(isinstance(part, Lookup) and not part.is_permutation for part in self.parts):
@@ -81,11 +110,12 @@ class Rule:
 
     @cached_property
     def is_identity(self) -> bool:
-        return list(self.parts) == list(range(len(self.parts)))
+        everything = range(len(self.parts))
+        return self.parts == everything or list(self.parts) == list(everything)
 
     def permutes(self, width: int) -> bool:
         """Whether it selects every one of `width` axes."""
-        return self.selection is not None and len(self.axes) == width
+        return len(self.parts) == width and self.selection is not None
 
     def inverse(self) -> Rule:
         """The inverse of a rule that `permutes`."""
@@ -96,19 +126,14 @@ class Rule:
         return Rule([undone[axis] for axis in self.axes])
 
     def one(self, codes: Sequence[int]) -> list[int]:
-        return [
-            part.codes.item(part.rows.position(codes, part.axes))
-            if isinstance(part, Lookup)
-            else codes[part]
-            for part in self.parts
-        ]
+        return [part.one(codes) if isinstance(part, Lookup) else codes[part] for part in self.parts]
 
     def __call__(self, rows: Rows) -> Rows:
         """The images of rows that have one column for each of `axes`."""
         if (last := self._last) is not None and last[0] is rows:
             return last[1]
         place = {axis: n for n, axis in enumerate(self.axes)}
-        if not any(isinstance(part, Lookup) for part in self.parts):
+        if self.is_plain:
             return rows.select([place[reads(part)[0]] for part in self.parts])
         sizes, columns = [], []
         for part in self.parts:
@@ -126,19 +151,14 @@ class Rule:
         self._last = rows, images
         return images
 
-    def shifted(self, offset: int) -> Rule:
-        """The same rule, on a set that has `offset` more axes in front."""
-        return Rule(
-            [
-                attrs.evolve(part, axes=tuple([axis + offset for axis in part.axes]))
-                if isinstance(part, Lookup)
-                else part + offset
-                for part in self.parts
-            ]
-        )
+    def images(self, rows: Rows) -> Rows:
+        """The images of rows that have a column for every axis of the domain."""
+        return self(rows.select(self.axes))
 
-    def then(self, other: Rule, reach: Callable[[Axes], Rows]) -> Rule:
-        """The composite. `reach` lists what the domain's cells have on some axes."""
+    def then(self, other: Rule, reach: Reach) -> Rule:
+        """First this rule, then `other`."""
+        if isinstance(other.parts, range):
+            return Rule(self.parts[other.parts.start : other.parts.stop])
 
         def through(part: Part) -> Part:
             if not isinstance(part, Lookup):

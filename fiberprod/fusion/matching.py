@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from fiberprod.combinations.glue import glue
+from fiberprod.combinations import glue
 from fiberprod.engine.contraction import occupied
 from fiberprod.engine.rows import Rows, match, stack
 from fiberprod.engine.tree import Tree

@@ -8,7 +8,7 @@ import attrs
 from gmpy2 import mpq
 
 from fiberprod.combinations.bounds import Bounds, event_bounds, rectangle_bounds
-from fiberprod.combinations.glue import glue
+from fiberprod.combinations import glue
 from fiberprod.engine.contraction import occupied
 from fiberprod.engine.rows import Rows
 from fiberprod.engine.tree import Tree

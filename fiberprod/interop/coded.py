@@ -1,22 +1,31 @@
-"""Rows, rules and trees as tuples of numbers, and back with their structure checked.
+"""Rows, rules and products as tuples of numbers, and back with their structure checked.
 
 Malformed input raises a built-in error, which `load` reports as damage.
 """
 
 import math
-from collections import Counter
 from typing import Any
 
 import numpy as np
 from gmpy2 import mpq
 
-from fiberprod.engine.rows import Rows, box, stack
-from fiberprod.engine.rule import Axes, Lookup, Part, Rule
-from fiberprod.engine.tree import Node, Port, Tree
-from fiberprod.scalars.arrays import Packed, Scalars, array
+from fiberprod.engine import (
+    MAX_CELLS,
+    Axes,
+    Factor,
+    Lookup,
+    Part,
+    Product,
+    Rows,
+    Rule,
+    Table,
+    box,
+    trimmed,
+)
+from fiberprod.scalars.arrays import ONE, Packed, Scalars, array, ones
 from fiberprod.scalars.gate import scalar
 from fiberprod.scalars.integers import Array, Integers
-from fiberprod.sets.finset import FinSet
+from fiberprod.sets import FinSet, codes
 
 Fields = tuple[Any, ...]
 
@@ -26,8 +35,8 @@ def ensure(condition: object, claim: str) -> None:
         raise ValueError(f"expected that {claim}")
 
 
-def write_codes(codes: Array) -> Fields:
-    return tuple(map(int, codes.tolist()) if codes.dtype == object else codes.tolist())
+def write_codes(values: Array) -> Fields:
+    return tuple(map(int, values.tolist()) if values.dtype == object else values.tolist())
 
 
 def _integers(numbers: Fields) -> Integers:
@@ -35,43 +44,33 @@ def _integers(numbers: Fields) -> Integers:
     return Integers.of(numbers)
 
 
-def read_codes(codes: Fields, size: int, length: int | None = None) -> Array:
-    values = _integers(codes).values
+def read_codes(written: Fields, size: int, length: int | None = None) -> Array:
+    values = _integers(written).values
     ensure(length in (None, len(values)), "columns are equally long")
     ensure(((values >= 0) & (values < size)).all(), f"codes are from 0 to {size - 1}")
     return values.astype(np.intp, copy=False)
 
 
 def _read_axes(axes: Fields, carrier: FinSet) -> Axes:
-    return tuple(read_codes(axes, carrier._width).tolist())
+    return tuple(read_codes(axes, codes.cells(carrier).width).tolist())
 
 
 def write_rows(rows: Rows) -> Fields | None:
     return None if rows.is_box else tuple(map(write_codes, rows.flat_columns()))
 
 
-def read_rows(columns: Fields | None, axes: list[FinSet], length: int) -> Rows:
-    sizes = tuple(axis.size for axis in axes)
+def read_rows(columns: Fields | None, sizes: tuple[int, ...], length: int) -> Rows:
     if columns is None:
         ensure(math.prod(sizes) == length, "a full table has an entry for each row")
         return box(sizes)
-    read = (read_codes(codes, size, length) for codes, size in zip(columns, sizes, strict=True))
+    read = (read_codes(column, size, length) for column, size in zip(columns, sizes, strict=True))
     return Rows(sizes, tuple(read), (length,))
 
 
-def _read_distinct(columns: Fields | None, axes: Axes, carrier: FinSet, length: int) -> Rows:
-    rows = read_rows(columns, [_axis(carrier, axis) for axis in axes], length)
-    ensure(_count(rows) == length, "the rows of a table differ")
+def _read_distinct(columns: Fields | None, sizes: tuple[int, ...], length: int) -> Rows:
+    rows = read_rows(columns, sizes, length)
+    ensure(len(rows.distinct()[0]) == length, "the rows of a table differ")
     return rows
-
-
-def _axis(carrier: FinSet, axis: int) -> FinSet:
-    part, start = carrier._part(axis)
-    return part._axes[axis - start]
-
-
-def _count(rows: Rows) -> int:
-    return len(rows.distinct()[0])
 
 
 def write_scalars(values: Scalars) -> Fields:
@@ -95,92 +94,84 @@ def read_scalars(fields: Fields) -> Scalars:
     return Packed(_integers(tops), _integers(bottoms), unit)
 
 
+def _write_part(part: Part) -> int | Fields:
+    if isinstance(part, int):
+        return part
+    return part.axes, write_rows(part.rows), write_codes(part.codes)
+
+
+def _read_lookup(
+    dom: FinSet, axes: Fields, columns: Fields | None, values: Fields, size: int
+) -> Lookup:
+    read = _read_axes(axes, dom)
+    rows = _read_distinct(columns, tuple([codes.levels(dom, x).size for x in read]), len(values))
+    return Lookup(read, rows, read_codes(values, size), size)
+
+
 def write_rule(rule: Rule) -> Fields:
-    return tuple(
-        (part.axes, write_rows(part.rows), write_codes(part.codes))
-        if isinstance(part, Lookup)
-        else part
-        for part in rule.parts
-    )
+    return tuple(map(_write_part, rule.parts))
 
 
 def read_rule(parts: Fields, dom: FinSet, cod: FinSet) -> Rule:
-    def read(part: Any, target: FinSet) -> Part:
+    def read(part: Any, size: int) -> Part:
         if not isinstance(part, tuple):
             (axis,) = _read_axes((part,), dom)
-            ensure(_axis(dom, axis).size == target.size, "a copied axis keeps its size")
+            ensure(codes.levels(dom, axis).size == size, "a copied axis keeps its size")
             return axis
-        axes, columns, codes = _read_axes(part[0], dom), part[1], read_codes(part[2], target.size)
-        rows = _read_distinct(columns, axes, dom, len(codes))
-        if not rows.is_box:
-            ensure((rows.find(dom._image(Rule(axes))) >= 0).all(), "a map is total")
-        return Lookup(axes, rows, codes, target.size)
+        axes, columns, values = part
+        if not (lookup := _read_lookup(dom, axes, columns, values, size)).rows.is_box:
+            reached = codes.image(dom, Rule(lookup.axes))
+            ensure((lookup.rows.find(reached) >= 0).all(), "a map is total")
+        return lookup
 
-    return Rule([read(part, target) for part, target in zip(parts, cod._axes, strict=True)])
-
-
-def write_tree(tree: Tree) -> dict[str, Fields]:
-    axis_of = {variable: axis for axis, variable in enumerate(tree.axes)}
-
-    def axes(variables: Axes) -> Axes:
-        return tuple(axis_of[variable] for variable in variables)
-
-    def end(node: int, other: int) -> Fields:
-        port = tree.nodes[node].ports[other]
-        return node, axes(port.reads), write_codes(port.keys)
-
-    return {
-        "tables": tuple(
-            (axes(n.variables), write_rows(n.rows), write_scalars(n.weights)) for n in tree.nodes
-        ),
-        "links": tuple(
-            (
-                end(parent, node),
-                end(node, parent),
-                write_scalars(tree.nodes[node].ports[parent].scale),
-            )
-            for node, parent in list(tree.walk(0))[1:]
-        ),
-    }
+    return Rule([read(x, size) for x, size in zip(parts, codes.cells(cod).sizes, strict=True)])
 
 
-def read_tree(tables: Fields, links: Fields, carrier: FinSet) -> Tree:
-    tree = Tree([], list(range(carrier._width)), {}, carrier._width)
-    for number, (axes, columns, entries) in enumerate(tables):
-        weights, variables = read_scalars(entries), _read_axes(axes, carrier)
-        ensure(len(set(variables)) == len(variables), "the axes of a table differ")
-        rows = _read_distinct(columns, variables, carrier, len(weights))
-        tree.nodes.append(Node(variables, rows, weights, {}))
-        for variable in variables:
-            tree.homes.setdefault(variable, number)
+def write_product(product: Product) -> dict[str, Any]:
+    def write(part: Part) -> int | Fields:
+        return part if isinstance(part, int) else (_write_part(part), part.size)
 
-    reached, pieces = {0}, Counter(axis for node in tree.nodes for axis in node.variables)
-    for (a, *near), (b, *far), entries in links:
-        read_codes((a, b), len(tables))
-        ensure(a in reached and b not in reached, "each link leads to a new table")
-        reached.add(b)
-        scale, first, second = read_scalars(entries), tree.nodes[a], tree.nodes[b]
-        first.ports[b], second.ports[a] = _port(first, scale, *near), _port(second, scale, *far)
-        shared = tuple(sorted(set(first.variables).intersection(second.variables)))
-        pieces.subtract(shared)
-        both = stack([_keyed(first, b, shared), _keyed(second, a, shared)])
-        ensure(_count(both) == _count(both.select((0,))), "a key decides the shared axes")
-    ensure(len(reached) == len(tables), "the links join all tables")
-    ensure(
-        [pieces[axis] for axis in tree.axes] == [1] * len(tree.axes), "each axis has one subtree"
+    factors = (
+        (tuple(map(write, parts)), write_rows(table.rows), write_scalars(table.weights))
+        for table, parts in trimmed(product).factors
     )
-    return tree
+    return {"factors": tuple(factors), "scale": product.scale}
 
 
-def _port(node: Node, scale: Scalars, reads: Axes, keys: Fields) -> Port:
-    ensure(
-        set(map(type, reads)) <= {int} and set(reads) <= set(node.variables),
-        "a key reads its table",
-    )
-    return Port(read_codes(keys, len(scale), len(node.rows)), scale, reads)
+def read_product(carrier: FinSet, factors: Fields, scale: Any) -> Product:
+    cells, read = codes.cells(carrier), list[Factor]()
+
+    def read_part(part: Any) -> Part:
+        if not isinstance(part, tuple):
+            return _read_axes((part,), carrier)[0]
+        (axes, columns, values), size = part
+        ensure(type(size) is int and 0 < size <= MAX_CELLS, "a lookup has a size")
+        if not (lookup := _read_lookup(carrier, axes, columns, values, size)).rows.is_box:
+            ensure(len(lookup.rows), "a lookup has a row")
+            read.append(Factor(Table(lookup.rows, ones(len(lookup.rows))), lookup.axes))
+        return lookup
+
+    for written, columns, entries in factors:
+        parts, weights = tuple(map(read_part, written)), read_scalars(entries)
+        rows = _read_distinct(columns, cells.sizes_of(parts), len(weights))
+        read.append(Factor(Table(rows, weights), parts))
+    scale = scalar(scale)
+    if len(read) == 1 and read[0].parts == tuple(range(cells.width)):
+        table = read[0].table
+        ensure(
+            not cells.pairing or cells.holds(table.nonzero().rows).all(),
+            "weights lie in the carrier",
+        )
+        return Product.of(cells, table).scaled(ONE if scale == 1 else scale)
+    return Product(cells, tuple(read), scale)
 
 
-def _keyed(node: Node, neighbour: int, variables: Axes) -> Rows:
-    """The key beside some variables, on the rows that have weight."""
-    rows = node.key_column(neighbour).beside(node.select(variables))
-    return rows.take(np.flatnonzero(node.weights.nonzero()))
+def from_tree(tables: Fields, links: Fields) -> Fields:
+    """The factors of a tree of version 1. A link's entries are looked up by the key at one end."""
+    factors = list(tables)
+    for (first, _, keys), _, entries in links:
+        read_codes((first,), len(tables))
+        axes, columns, _ = tables[first]
+        scales = read_scalars(entries)
+        factors.append((axes, columns, write_scalars(scales.take(read_codes(keys, len(scales))))))
+    return tuple(factors)

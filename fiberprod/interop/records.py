@@ -8,13 +8,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from fiberprod import copulas, decomposable, fusion, staged
 from fiberprod.combinations.bounds import Bounds
 from fiberprod.combinations.combination import Combination
 from fiberprod.combinations.wide import WideCombination, wide_markov
-from fiberprod.engine.contraction import occupied
 from fiberprod.errors import TooLargeError, UndecidedError
 from fiberprod.interop import checks, coded
 from fiberprod.interop.plain import Raw
@@ -24,18 +21,10 @@ from fiberprod.models.estimation import HornPair
 from fiberprod.models.model import Model, built
 from fiberprod.models.space import Space, time_limit
 from fiberprod.models.variants import Variant
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.kernel import Kernel
-from fiberprod.probability.sample import Sample
-from fiberprod.probability.vector import Vector
-from fiberprod.scalars.arrays import ones
+from fiberprod.probability import Dist, Kernel, Sample, Vector, nonnegative, parts
 from fiberprod.scalars.gate import natural, rational
 from fiberprod.scalars.symbolic import Algebraic, Constraint, RationalFunction
-from fiberprod.sets.actions import Action
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.grid import Grid
-from fiberprod.sets.maps import Bijection, Map, Surjection
-from fiberprod.sets.pullback import Pullback
+from fiberprod.sets import Action, Bijection, FinSet, Grid, Map, Pullback, Surjection, codes
 from fiberprod.text import require
 
 Fields = dict[str, Any]
@@ -64,22 +53,35 @@ def _symbolic(kind: Any) -> Record:
 def _map(kind: type[Map]) -> Record:
     def build(dom: FinSet, cod: FinSet, parts: coded.Fields) -> Map:
         rule = coded.read_rule(parts, dom, cod)
-        checks.lands_in_codomain(p := Map._of(dom, cod, rule))
-        if rule.selection is None or cod._width <= 1 or cod.size <= checks.MAX_LISTED:
+        checks.lands_in_codomain(p := codes.map_of(Map, dom, cod, rule))
+        if rule.selection is None or len(parts) <= 1 or cod.size <= checks.MAX_LISTED:
             return kind(p)
         checks.may_project(kind, dom, cod)
-        return kind._of(dom, cod, rule)
+        return codes.map_of(kind, dom, cod, rule)
 
     return Record(
-        kind, lambda p: {"dom": p.dom, "cod": p.cod, "parts": coded.write_rule(p._rule)}, build
+        kind,
+        lambda p: {"dom": p.dom, "cod": p.cod, "parts": coded.write_rule(codes.rule(p))},
+        build,
     )
 
 
 def _vector(kind: type[Vector]) -> Record:
-    def build(carrier: FinSet, tables: coded.Fields, links: coded.Fields) -> Vector:
-        return kind(Vector._of(carrier, coded.read_tree(tables, links, carrier)))
+    def build(carrier: FinSet, factors: coded.Fields, scale: Any) -> Vector:
+        return kind(parts.from_product(carrier, coded.read_product(carrier, factors, scale)))
 
-    return Record(kind, lambda v: {"carrier": v.carrier, **coded.write_tree(v._tree)}, build)
+    def fields(vector: Vector) -> Fields:
+        return {"carrier": vector.carrier, **coded.write_product(parts.product_of(vector))}
+
+    return Record(kind, fields, build)
+
+
+def migrated(kind: str, fields: Fields, version: int) -> Fields:
+    """The fields of a record in an earlier version of the format, as they are now."""
+    if version == 1 and kind in ("Vector", "Dist"):
+        factors = coded.from_tree(fields["tables"], fields["links"])
+        return {"carrier": fields["carrier"], "factors": factors, "scale": 1}
+    return fields
 
 
 def _grid(variables: tuple[str, ...], levels: tuple[FinSet, ...]) -> Grid:
@@ -89,19 +91,16 @@ def _grid(variables: tuple[str, ...], levels: tuple[FinSet, ...]) -> Grid:
 def _kernel(matrix: Vector, whole: FinSet) -> Kernel:
     require(whole, FinSet, "`whole`")
     pairs: Any = matrix.carrier
-    dom, cod = pairs.p.dom, pairs.q.dom
+    dom = pairs.p.dom
+    coded.ensure(pairs.p.cod.size == 1, "a matrix is on all pairs")
     coded.ensure(dom == whole or all(x in whole for x in dom), "the domain is part of `whole`")
-    rows, weights = occupied(matrix._nonnegative_tree())
-    sources = dom._rows.find(rows.select(range(dom._width)).flattened())
-    sources = np.broadcast_to(sources, len(rows))
-    coded.ensure(not weights.sum_by(sources, dom.size).differs(ones(1)).any(), "rows add up to 1")
-    return Kernel._of(
-        dom, cod, sources, rows.select(range(dom._width, pairs._width)), weights, whole
-    )
+    matrix = nonnegative(matrix)
+    coded.ensure(matrix.aggregate(pairs.fst) == dom.size * Dist.uniform(dom), "rows add up to 1")
+    return parts.from_matrix(matrix, whole)
 
 
 def _sample(carrier: FinSet, size: int, columns: coded.Fields) -> Sample:
-    rows = coded.read_rows(columns, list(carrier._axes), natural(size, "The size"))
+    rows = coded.read_rows(columns, codes.cells(carrier).sizes, natural(size, "The size"))
     checks.drawn_from_carrier(sample := Sample(carrier, rows.flattened()))
     return sample
 
@@ -149,7 +148,9 @@ def _model(step: Any, operands: tuple[Any, ...]) -> Model:
 
 RECORDS = {
     "FinSet": Record(FinSet, lambda s: {"labels": tuple(s)}, FinSet),
-    "Grid": Record(Grid, lambda grid: {"variables": grid.variables, "levels": grid._axes}, _grid),
+    "Grid": Record(
+        Grid, lambda grid: {"variables": grid.variables, "levels": codes.axes(grid)}, _grid
+    ),
     "Pullback": _constructed(Pullback, "p", "q"),
     "Map": _map(Map),
     "Surjection": _map(Surjection),
@@ -157,10 +158,16 @@ RECORDS = {
     "Action": _constructed(Action, "generators"),
     "Vector": _vector(Vector),
     "Dist": _vector(Dist),
-    "Kernel": Record(Kernel, lambda k: {"matrix": k._matrix, "whole": k._whole}, _kernel),
+    "Kernel": Record(
+        Kernel, lambda k: dict(zip(("matrix", "whole"), parts.matrix_of(k), strict=True)), _kernel
+    ),
     "Sample": Record(
         Sample,
-        lambda s: {"carrier": s.carrier, "size": len(s), "columns": coded.write_rows(s._rows)},
+        lambda s: {
+            "carrier": s.carrier,
+            "size": len(s),
+            "columns": coded.write_rows(parts.draws_of(s)),
+        },
         _sample,
     ),
     "Combination": _constructed(Combination, "pullback", "margin"),

@@ -16,10 +16,11 @@ from zoneinfo import ZoneInfoNotFoundError
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
 from fiberprod.interop import plain
 from fiberprod.interop.plain import Json
-from fiberprod.interop.records import RECORDS
+from fiberprod.interop.records import RECORDS, migrated
+from fiberprod.scalars.integers import any_digits
 from fiberprod.text import brief, clip, count
 
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 500_000_000
 
 _NAMES = {record.kind: name for name, record in RECORDS.items()}
@@ -60,7 +61,9 @@ def load(path: str | os.PathLike[str]) -> Any:
             fields = {
                 name: plain.decode(x, objects) for name, x in record.items() if name != "type"
             }
-            objects.append(RECORDS[record["type"]].build(**fields))
+            fields = migrated(record["type"], fields, document["version"])
+            with any_digits():
+                objects.append(RECORDS[record["type"]].build(**fields))
         return plain.decode(document["value"], objects)
     except TooLargeError:
         raise
@@ -140,7 +143,7 @@ def _parse(source: Path) -> Json:
         raise _damaged(source, "it is not JSON with whole numbers", error) from None
     if type(document.get("version")) is not int:
         raise _damaged(source, "its version is not a whole number")
-    if document["version"] != VERSION:
+    if not 1 <= document["version"] <= VERSION:
         raise InputValueError(
             f"{source} is in version {brief(document['version'])} of the format, and this "
             f"release reads up to {VERSION}; upgrade fiberprod."

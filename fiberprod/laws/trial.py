@@ -13,7 +13,6 @@ from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Law, Operation, check_operation, import_of, name_of
 from fiberprod.laws.supply import MisuseError, Skipped
 from fiberprod.laws.verdict import Verdict, Witness
-from fiberprod.probability.formula import summing_margins
 from fiberprod.probability.kernel import Kernel
 from fiberprod.scalars.symbolic import BranchError
 from fiberprod.sets.maps import Map
@@ -85,7 +84,6 @@ class Trial:
             check_operation(operation)
         return Trial(law, operation, inputs, Coverage(by, scope))
 
-    @summing_margins()
     def run(self, choices: Choices, given: Sequence[Any] | None = None) -> Outcome:
         """The case that these choices make, or the one with the given inputs."""
         some, claims = Source(choices, self.nothing.bounds, self.inputs, given), 0

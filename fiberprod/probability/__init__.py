@@ -1,1 +1,9 @@
-"""Vectors, distributions and kernels on finite sets."""
+"""The algebra of vectors; distributions and kernels; and the formula of the Markov combination."""
+
+from fiberprod.probability.counts import nonnegative, require_observations, require_rational
+from fiberprod.probability.dist import Dist
+from fiberprod.probability.events import Event, Observable
+from fiberprod.probability.formula import Keep, Margin, differences, gaps
+from fiberprod.probability.kernel import Kernel
+from fiberprod.probability.sample import Sample
+from fiberprod.probability.vector import Vector, has_zeros, indicator, multiply, reciprocal

@@ -1,76 +1,81 @@
-"""Equality and hashing of trees on one set, whatever their shapes.
+"""Equality and hashing of products on one set, whatever their factors.
 
-Two non-negative trees are equal if each has the other's marginal on each of the other's nodes: the
-logarithm of a tree is a sum of functions of its nodes, so both KL divergences then vanish.
+Two non-negative products are equal if each has the other's marginal on each of the other's factors:
+the logarithm of a product is a sum over its factors, so both KL divergences then vanish. With signs
+that argument fails, and instead Σ (f − g)² = Σ f² − 2 Σ fg + Σ g² has to be zero.
 """
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Hashable
 
-from fiberprod.engine.contraction import occupied, table
-from fiberprod.engine.rows import Rows, match
-from fiberprod.engine.tree import Tree
-from fiberprod.errors import TooLargeError
-from fiberprod.scalars.arrays import Boxed, Scalars, array
-from fiberprod.sets.finset import FinSet
-
-_LISTED = 1024  # Up to this size, listing both is quicker than anything clever.
-
-Table = tuple[Rows, Scalars]
+from fiberprod import engine
+from fiberprod.engine import Cells, Lookup, Part, Product, Table
+from fiberprod.scalars.arrays import Scalars, array
+from fiberprod.sets import FinSet, codes
 
 
-def aligned(first: Table, second: Table) -> tuple[Scalars, Scalars]:
-    """The weights of two tables on the same rows."""
-    if first[0] is second[0] and first[0].is_box:
-        return first[1], second[1]
-    rows, (mine, theirs) = match(first[0], second[0])
-    return first[1].sum_by(mine, len(rows)), second[1].sum_by(theirs, len(rows))
-
-
-def equal(f: Tree, g: Tree, carrier: FinSet) -> bool:
-    f, g = sorted([f, g], key=lambda tree: len(tree.nodes))
-    if len(g.nodes) == 1:
-        return _agree(f, g, range(len(f.axes)))
-    if carrier.size <= _LISTED:
-        return f.cells(carrier._rows).equals(g.cells(carrier._rows))
-    if len(f.nodes) > 1:
-        if len(f.nodes) == len(g.nodes) and all(
-            mine[0] == theirs[0] and _same(mine[1:], theirs[1:])
-            for mine, theirs in zip(f.factors, g.factors, strict=True)
-        ):
+def equal(f: Product, g: Product) -> bool:
+    if f.table is None:
+        f, g = g, f
+    if g.table is not None or f.cells.is_small:
+        return _same(engine.tabulated(f), engine.tabulated(g))
+    if f.table is None:
+        if _have_equal_factors(f.absorbed(), g.absorbed()):
             return True
-        with suppress(TooLargeError):
-            f.calibrate()
-            g.calibrate()
-            if not all(_agree(f, g, axes) for axes, _, _ in f.factors + g.factors):
-                return False
-            if f.is_nonnegative() and g.is_nonnegative():
-                return True
-    rows, weights = occupied(f)
-    return g.support().total() == len(rows) and g.cells(rows).equals(weights)
-
-
-def fingerprint(tree: Tree, carrier: FinSet) -> int:
-    """The hash of Σ_x v[x] · signature(x), which one pass gives."""
-    tree = tree.map(_specimens)
-    for variable, axis in zip(tree.axes, carrier._axes, strict=True):
-        home = tree.homes[variable]
-        tree.reweight(home, axis._signatures.take(tree.nodes[home].select((variable,)).keys))
-    return hash((carrier.size, tree.total()))
-
-
-def _specimens(weights: Scalars) -> Scalars:
-    return (
-        array([x.specimen() for x in weights])
-        if isinstance(weights, Boxed) and weights.field
-        else weights
+        if not _have_equal_margins(f, g):
+            return False
+        if f.is_nonnegative() and g.is_nonnegative():
+            return True
+        if all(weights.is_rational for x in (f, g) for weights in x.weights()):
+            return bool(engine.total(f * f) + engine.total(g * g) == 2 * engine.total(f * g))
+    elif f.table.rows.is_box and f.cells.pairing is None:
+        return f.table.weights.equals(g.entries(f.table.rows))
+    listed = engine.occupied(f)
+    return g.entries(listed.rows).equals(listed.weights) and bool(
+        engine.total(g.support()) == len(listed.rows)
     )
 
 
-def _agree(f: Tree, g: Tree, axes: Sequence[int]) -> bool:
-    return _same(table(f, f.variables(axes)), table(g, g.variables(axes)))
+def fingerprint(v: Product, carrier: FinSet) -> int:
+    """The hash of Σ_x v[x] · signature(x), which one pass gives."""
+    return hash(engine.total(v.map(_specimens).times(codes.signatures(carrier))))
+
+
+def _specimens(weights: Scalars) -> Scalars:
+    return weights if weights.is_rational else array([x.specimen() for x in weights])
+
+
+def _have_equal_factors(f: Product, g: Product) -> bool:
+    mine, theirs = _by_parts(f), _by_parts(g)
+    return (
+        mine.keys() == theirs.keys()
+        and all(len(mine[parts]) == len(theirs[parts]) for parts in mine)
+        and f.scale == g.scale
+        and all(all(map(_same, mine[parts], theirs[parts])) for parts in mine)
+    )
+
+
+def _by_parts(v: Product) -> dict[Hashable, list[Table]]:
+    def key(part: Part) -> Hashable:
+        return part.identity if isinstance(part, Lookup) else part
+
+    tables = defaultdict(list)
+    for table, parts in v.factors:
+        tables[tuple(map(key, parts))].append(table)
+    return tables
+
+
+def _have_equal_margins(f: Product, g: Product) -> bool:
+    scopes = [(), *(parts for _, parts in f.factors + g.factors)]
+    boxes = [Cells(f.cells.sizes_of(parts)) for parts in scopes]
+    mine, theirs = (engine.margins(x, scopes, boxes) for x in (f, g))
+    return all(map(_are_equal_margins, mine, theirs))
+
+
+def _are_equal_margins(a: Product, b: Product) -> bool:
+    return _same(engine.tabulated(a), engine.tabulated(b))
 
 
 def _same(first: Table, second: Table) -> bool:
-    mine, theirs = aligned(first, second)
-    return mine.equals(theirs)
+    _, mine, theirs = engine.aligned(first, second)
+    return mine is theirs or mine.equals(theirs)

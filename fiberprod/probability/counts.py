@@ -13,7 +13,7 @@ def nonnegative(counts: Vector, role: str = "The counts") -> Vector:
             f"{role} must be of type Vector, not {type(counts).__name__}; build one, or count the "
             "rows of a dataframe with `tally`."
         )
-    return Vector._of(counts.carrier, counts._nonnegative_tree())
+    return Vector._of(counts.carrier, counts._nonnegative_product)
 
 
 def require_observations(counts: Vector, role: str = "The counts") -> None:

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from gmpy2 import mpq
 
-from fiberprod.engine.contraction import occupied
-from fiberprod.engine.tree import Tree
+from fiberprod import engine
+from fiberprod.engine import Product, TooWideError
+from fiberprod.errors import TooLargeError
 from fiberprod.scalars.field import Scalar
-from fiberprod.sets.finset import SHOWN, FinSet
-from fiberprod.sets.grid import Grid
-from fiberprod.sets.labels import Label
+from fiberprod.sets import SHOWN, FinSet, Grid, Label, codes
 from fiberprod.text import brief, call, clip, count, decimal, escaped, listing, number, printable
 
 _PREVIEWED = 100_000  # A factored value with more cells than this is not listed just to be shown.
@@ -23,22 +22,23 @@ class _Preview(NamedTuple):
     remark: str
 
 
-def constructor(kind: str, carrier: FinSet, tree: Tree) -> str:
+def constructor(kind: str, carrier: FinSet, v: Product) -> str:
     """The call that rebuilds a small value, or else a summary."""
-    cells, remark = _preview(carrier, tree)
+    cells, remark = _preview(carrier, v)
     entries = [f"{brief(label)}: {_literal(value)}" for label, value in cells]
     if remark:
-        return f"<{kind} on {brief(carrier)}{': ' * bool(cells)}{listing(entries, 3)}>"
+        shown = f": {listing(entries, 3)}" if cells else ""
+        return f"<{kind} on {brief(carrier)}{shown}>"
     on = "" if type(carrier) is FinSet else f", on={carrier!r}"
     return call(f"{kind}({{{', '.join(entries)}}}{on})")
 
 
-def plain(kind: str, carrier: FinSet, tree: Tree) -> str:
-    return as_text(*_table(kind, carrier, tree))
+def plain(kind: str, carrier: FinSet, v: Product) -> str:
+    return as_text(*_table(kind, carrier, v))
 
 
-def html(kind: str, carrier: FinSet, tree: Tree) -> str:
-    return as_html(*_table(kind, carrier, tree))
+def html(kind: str, carrier: FinSet, v: Product) -> str:
+    return as_html(*_table(kind, carrier, v))
 
 
 def as_text(rows: list[list[str]], remark: str) -> str:
@@ -59,24 +59,30 @@ def as_html(rows: list[list[str]], remark: str) -> str:
     return f"<table>{body}</table>" + (f"<p>{escape(remark)}</p>" if remark else "")
 
 
-def _preview(carrier: FinSet, tree: Tree) -> _Preview:
+def too_wide(error: TooWideError, carrier: FinSet) -> TooLargeError:
+    """The refusal of a plan, with the names of the variables to blame if they have any."""
+    if not isinstance(carrier, Grid):
+        return error
+    names = (carrier.variables[axis] for axis in error.variables if axis < len(carrier.variables))
+    return TooLargeError(f"{error} Those variables are {listing(map(brief, names), 12)}.")
+
+
+def _preview(carrier: FinSet, v: Product) -> _Preview:
     if carrier.size <= SHOWN:
-        return _Preview(list(zip(carrier, tree.cells(carrier._rows), strict=True)), "")
-    if len(tree.nodes) > 1 and carrier.size > _PREVIEWED:
-        return _Preview(
-            [], f"kept as {count(len(tree.nodes))} tables; ask for a cell or a marginal"
-        )
-    rows, weights = occupied(tree)
-    first = np.arange(min(len(rows), SHOWN))
-    cells = list(zip(carrier._labels(rows.take(first)), weights.take(first), strict=True))
+        return _Preview(list(zip(carrier, v.entries(codes.rows(carrier)), strict=True)), "")
+    if v.table is None and carrier.size > _PREVIEWED:
+        return _Preview([], f"kept as {count(len(v.factors))} tables; ask for a cell or a marginal")
+    rows = engine.occupied(v if v.table else v.support()).rows
+    first = rows.take(np.arange(min(len(rows), SHOWN)))
+    cells = list(zip(codes.decode_all(carrier, first), v.entries(first), strict=True))
     return _Preview(cells, f"{count(len(rows))} nonzero cells, {len(cells)} shown")
 
 
-def _table(kind: str, carrier: FinSet, tree: Tree) -> tuple[list[list[str]], str]:
-    cells, remark = _preview(carrier, tree)
-    is_wide = isinstance(carrier, Grid) and carrier._width <= _COLUMNS
+def _table(kind: str, carrier: FinSet, v: Product) -> tuple[list[list[str]], str]:
+    cells, remark = _preview(carrier, v)
+    is_wide = isinstance(carrier, Grid) and len(carrier.variables) <= _COLUMNS
     names = carrier.variables if is_wide and isinstance(carrier, Grid) else ("label",)
-    rows = [[*map(_text, names), "probability" if kind == "Dist" else "value", ""]]
+    rows = [[*map(label_text, names), "probability" if kind == "Dist" else "value", ""]]
     for label, value in cells:
         exact = number(value if isinstance(value, mpq) else str(value))
         beside = (
@@ -84,11 +90,11 @@ def _table(kind: str, carrier: FinSet, tree: Tree) -> tuple[list[list[str]], str
             if isinstance(value, mpq) and "/" in exact and len(exact) > 5
             else ""
         )
-        rows.append([*map(_text, label if is_wide else [label]), exact, beside])
+        rows.append([*map(label_text, label if is_wide else [label]), exact, beside])
     return rows if cells else [], remark and f"{kind} on {brief(carrier)}: {remark}"
 
 
-def _text(label: Label) -> str:
+def label_text(label: Label) -> str:
     is_plain = isinstance(label, str) and label.isprintable() and escaped(label) == label
     return clip(label if is_plain else brief(label), 60)
 

@@ -6,28 +6,28 @@ They form a monad, with `point` as its unit and `flatten` as its multiplication.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
-from fiberprod.engine.tree import side_by_side
+from fiberprod import engine
+from fiberprod.engine import Product
 from fiberprod.errors import InputValueError, ZeroMassError
-from fiberprod.probability import events, information
+from fiberprod.probability import algebra, events, information
 from fiberprod.probability.events import Event, Observable
-from fiberprod.probability.formula import Operand, link
 from fiberprod.probability.sample import Sample, sample
 from fiberprod.probability.vector import Vector
-from fiberprod.scalars.arrays import constant
+from fiberprod.scalars.arrays import ONE
 from fiberprod.scalars.field import Scalar
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.labels import Label
-from fiberprod.sets.maps import POINT, Map
-from fiberprod.sets.pullback import product
+from fiberprod.sets import FinSet, Label, Map, codes, named, product
 from fiberprod.text import brief, number, require
 
 if TYPE_CHECKING:
     from fiberprod.probability.kernel import Kernel
+
+MAX_IDLE_CALLS = 100_000  # On a larger grid or pullback, `bind` skips the labels without mass.
 
 
 @attrs.frozen(init=False, eq=False, repr=False)
@@ -49,7 +49,7 @@ class Dist(Vector):
         on = on if isinstance(on, FinSet) else FinSet(on)
         if not on:
             raise InputValueError("There is no distribution on an empty set; give it a label.")
-        return Vector._of(on, on._indicator).normalize()
+        return Dist._of(on, Product.ones(codes.cells(on)).scaled(ONE / on.size))
 
     @staticmethod
     def point(label: Label, on: FinSet | None = None) -> Dist:
@@ -67,10 +67,7 @@ class Dist(Vector):
             return NotImplemented  # A model knows how.
         require(other, Dist, "The other factor of `@`")
         pairs = product(self.carrier, other.carrier)
-        f = Operand(self._tree.copy(), pairs.p._rule, True)
-        g = Operand(other._tree.copy(), pairs.q._rule, True)
-        here, there, scale, quiet = link(f, g, None, POINT._labels)
-        return Dist._of(pairs, side_by_side(f.tree, here, g.tree, there, scale, quiet))
+        return Dist._of(pairs, (self.pull(pairs.fst) * other.pull(pairs.snd))._product)
 
     def prob(self, event: Event) -> Scalar:
         """The probability of a set of labels, a predicate, or evidence.
@@ -82,8 +79,7 @@ class Dist(Vector):
         >>> dice.prob({(6, 6)}), dice.prob(lambda xy: sum(xy) == 7), dice.prob({"x": {1, 2}})
         (mpq(1,36), mpq(1,6), mpq(1,3))
         """
-        tree, node = events.restricted(self._tree, self.carrier, event)
-        return tree.total(node)
+        return events.mass(self._product, self.carrier, event)
 
     def given(self, event: Event) -> Dist:
         """The distribution conditioned on an event (see `prob`), on the same carrier.
@@ -91,14 +87,12 @@ class Dist(Vector):
         >>> Dist.uniform(fp.FinSet("abc")).given({"a", "b"})
         Dist({'a': '1/2', 'b': '1/2', 'c': 0})
         """
-        tree, node = events.restricted(self._tree, self.carrier, event)
-        if not (mass := tree.total(node)):
+        if not (inside := self.where(event)).total:
             raise ZeroMassError(
                 f"The event {brief(event)} has probability 0, so nothing is conditional on it; "
                 "check `prob` first."
             )
-        tree.reweight(node, constant(1 / mass))
-        return Dist._of(self.carrier, tree)
+        return Dist._of(self.carrier, inside._product.scaled(1 / inside.total))
 
     def expect(self, func: Observable, *more: Observable) -> Scalar:
         """The mean of `func(label)`, or of the product of several functions.
@@ -108,8 +102,7 @@ class Dist(Vector):
         >>> Dist({1: "1/4", 3: "3/4"}).expect(lambda n: n * n)
         mpq(7,1)
         """
-        tree, node = events.weighted(self._tree, self.carrier, (func, *more))
-        return tree.total(node)
+        return engine.total(events.weighted(self._product, self.carrier, (func, *more)))
 
     def covariance(self, a: Observable, b: Observable) -> Scalar:
         """E[ab] − E[a] E[b], for functions as in `expect`.
@@ -125,7 +118,7 @@ class Dist(Vector):
         >>> Dist({"a": "1/2", "b": "1/4", "c": "1/4"}).entropy(base=2)
         1.5
         """
-        return information.entropy(self._tree, base)
+        return information.entropy(self._product, base)
 
     def kl_divergence(self, other: Dist, base: Any = None) -> float:
         """Σ f log(f / g), where f is this distribution. It is infinite if f has mass and g none.
@@ -134,7 +127,7 @@ class Dist(Vector):
         1.0
         """
         require(other, Dist, "The argument of `kl_divergence`")
-        return information.divergence(self._tree, other._on(self.carrier, "The carriers"), base)
+        return information.divergence(self._product, other._on(self.carrier, "The carriers"), base)
 
     def total_variation(self, other: Dist) -> Scalar:
         """Half of Σ |f − g|, exactly.
@@ -143,7 +136,7 @@ class Dist(Vector):
         mpq(1,2)
         """
         require(other, Dist, "The argument of `total_variation`")
-        return information.total_variation(self._tree, other._on(self.carrier, "The carriers"))
+        return information.total_variation(self._product, other._on(self.carrier, "The carriers"))
 
     def sample(self, n: int, seed: int | np.random.Generator | None = None) -> Sample:
         """`n` independent labels, drawn with no bias at all (Algorithms 41 and 42).
@@ -151,17 +144,27 @@ class Dist(Vector):
         >>> list(Dist({"a": 1, "b": 0}).sample(3, seed=0))
         ['a', 'a', 'a']
         """
-        return sample(self, n, seed)
+        return sample(self.carrier, self._product, n, seed)
 
-    def conditional(self, p: Map) -> Kernel:
-        """The kernel from each metacategory of positive mass to the distribution given it.
+    def conditional(self, *given: Map | str) -> Kernel:
+        """The kernel to the distribution given a map's value, or given some variables of a grid.
+
+        It starts from the values that have mass. For a map it ends in the whole carrier, and for
+        names in the grid of the other variables.
 
         >>> Dist.uniform(fp.FinSet("abc")).conditional(fp.Map({"a": 1, "b": 2, "c": 2}))(2)
         Dist({'a': 0, 'b': '1/2', 'c': '1/2'})
+        >>> Dist(["1/8", "3/8", "1/2", 0], on=fp.Grid({"x": "ab", "y": "cd"})).conditional("x")(("a",))
+        Dist({('c',): '1/4', ('d',): '3/4'}, on=Grid({'y': ['c', 'd']}))
         """
         from fiberprod.probability.kernel import disintegrate
 
-        return disintegrate(self, p)
+        if len(given) == 1 and not isinstance(p := given[0], str):
+            require(p, Map, "The argument of `conditional`, unless it is a name,")
+            return disintegrate(self, p, Map.identity(self.carrier))
+        grid = named(self.carrier)
+        p = grid.project(*given)  # type: ignore[arg-type]
+        return disintegrate(self, p, grid.project(*(x for x in grid.variables if x not in given)))
 
     def bind(self, kernel: Kernel | Callable[[Label], Dist]) -> Dist:
         """The mixture Σ_x f[x] · k(x), for a kernel or function k that is needed only where f > 0.
@@ -172,9 +175,22 @@ class Dist(Vector):
         from fiberprod.probability.kernel import Kernel
 
         if callable(kernel) and not isinstance(kernel, Kernel):
-            kernel = Kernel({label: kernel(label) for label, _ in self.nonzero()})
+            kernel = Kernel(self._rows_of(kernel))
         require(kernel, Kernel, "The argument of `bind`")
         return kernel._applied_to(self)
+
+    def _rows_of(self, function: Callable[[Label], Dist]) -> dict[Label, Dist]:
+        """A function's value at each label of mass, and at the others where it has one."""
+        rows = {label: function(label) for label, _ in self.nonzero()}
+        is_huge = type(self.carrier) is not FinSet and self.carrier.size > MAX_IDLE_CALLS
+        if is_huge or not all(map(_is_on_plain_labels, rows.values())):
+            return rows  # Rows on a grid all have one carrier, so others could add no label.
+        for label in self.carrier:
+            if label not in rows:
+                with suppress(Exception):
+                    if _is_on_plain_labels(row := function(label)):
+                        rows[label] = row
+        return {label: rows[label] for label in self.carrier if label in rows}
 
     def flatten(self) -> Dist:
         """The mixture of a distribution over distributions.
@@ -193,10 +209,13 @@ class Dist(Vector):
         return True
 
     def _validate(self) -> None:
-        vector = Vector._of(self.carrier, self._tree)
-        object.__setattr__(self, "_tree", vector._nonnegative_tree())
-        if vector.total != 1:
+        object.__setattr__(self, "_product", algebra.nonnegative(self._product, self.carrier))
+        if (total := engine.total(self._product)) != 1:
             raise InputValueError(
-                f"The masses add up to {number(vector.total)}, which is off from 1 by "
-                f"{number(vector.total - 1)}; correct them, or use `Vector(...).normalize()`."
+                f"The masses add up to {number(total)}, which is off from 1 by "
+                f"{number(total - 1)}; correct them, or use `Vector(...).normalize()`."
             )
+
+
+def _is_on_plain_labels(row: object) -> bool:
+    return isinstance(row, Dist) and not codes.has_names(row.carrier)

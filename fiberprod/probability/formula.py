@@ -1,4 +1,4 @@
-"""The Markov combination (Definitions 6 and 7.1, section 2.4), and its rule for zeros.
+"""The Markov combination (Definitions 6 and 7.1, section 2.4), in the algebra of vectors.
 
 For p: I → M and q: J → M, the cell (i, j) over k is f_i · g_j · w_k, where
 
@@ -7,159 +7,118 @@ For p: I → M and q: J → M, the cell (i, j) over k is f_i · g_j · w_k, wher
     w = 1 / g_M          keeps f's margin     the right combination
     w = h / (f_M · g_M)  has the margin h     the structured combination
 
-Rule Z: a block of weight zero is zero, and weight on a block that divides by zero is an error.
+Under rule Z a block of weight zero is zero, and weight on a block that divides by zero is an error.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import Literal, NamedTuple
+from collections.abc import Callable
+from typing import Literal
 
-import attrs
-import numpy as np
-
-from fiberprod.engine.rows import Rows, match
-from fiberprod.engine.rule import Rule
-from fiberprod.engine.subtrees import locate
-from fiberprod.engine.tree import Site, Tree
 from fiberprod.errors import InconsistentError, ZeroMassError
-from fiberprod.scalars.arrays import Scalars
-from fiberprod.scalars.integers import Array
-from fiberprod.sets.labels import Label
+from fiberprod.probability.vector import (
+    Vector,
+    has_zeros,
+    indicator,
+    is_nonnegative,
+    reciprocal,
+    stranded,
+)
+from fiberprod.scalars.field import Scalar
+from fiberprod.sets import Label, Map, Pullback
 from fiberprod.text import brief, count, listing, number
 
 Keep = Literal["first", "second"]
-Names = Callable[[Array], Iterable[Label]]
-_ASSUME_MARGINS = ContextVar("assume_margins", default=True)
-_OWNERS = "first operand", "second operand", "margin"
+Differences = dict[Label, tuple[Scalar, Scalar]]
 
 
-class Operand(NamedTuple):
-    """A fresh copy of a vector's tree, with its rule into M."""
-
-    tree: Tree
-    rule: Rule
-    is_nonnegative: bool
-
-
-class Link(NamedTuple):
-    """Where two trees meet, with w, and whether each keeps its own sums (see `Tree.attach`)."""
-
-    here: Site
-    there: Site
-    scale: Scalars
-    quiet: tuple[bool, bool]
-
-
-@attrs.define(eq=False)
 class Margin:
-    """An operand's aggregate on M. It is computed only if the formula comes to need it."""
+    """An operand's aggregate on M. `find` gives the operand and its map, if they are needed."""
 
-    owner: str
-    operand: Operand
-    site: Site
-    size: int
-    _masses: Scalars | None = None
+    __slots__ = ("_masses", "find", "owner")
+
+    def __init__(self, owner: str, find: Callable[[], tuple[Vector, Map]]) -> None:
+        self.owner, self.find = owner, find
+        self._masses: Vector | None = None
+
+    @staticmethod
+    def of(owner: str, operand: Vector, leg: Map) -> "Margin":
+        return Margin(owner, lambda: (operand, leg))
+
+    @staticmethod
+    def given(masses: Vector) -> "Margin":
+        """The margin h of a structured combination."""
+        return Margin.of("margin", masses, Map.identity(masses.carrier))
 
     @property
-    def masses(self) -> Scalars:
+    def masses(self) -> Vector:
         if self._masses is None:
-            self._masses = self._aggregate(self.operand.tree)
+            operand, leg = self.find()
+            self._masses = operand.aggregate(leg)
         return self._masses
 
-    def has_weight(self) -> Array:
-        """Which blocks have a nonzero entry. Signed entries can add up to zero."""
-        has_mass = self.masses.nonzero()
-        table = self.operand.tree.nodes[self.site.node].weights
-        if self.operand.is_nonnegative or has_mass[self.site.keys[table.nonzero()]].all():
-            return has_mass
-        return self._aggregate(self.operand.tree.support()).nonzero()
-
-    def _aggregate(self, tree: Tree) -> Scalars:
-        return tree.belief(self.site.node).sum_by(self.site.keys, self.size)
+    @property
+    def weight(self) -> Vector:
+        """Zero on just the blocks without a nonzero entry. Signed entries can add up to zero."""
+        operand, leg = self.find()
+        return self.masses if is_nonnegative(operand) else indicator(operand).aggregate(leg)
 
 
-def block_weights(f: Margin, g: Margin, margin: Margin | Keep | None, names: Names) -> Scalars:
+def combine(square: Pullback, f: Vector, g: Vector, w: Vector) -> Vector:
+    """The vector f_i · g_j · w_k on the pullback."""
+    return f.pull(square.fst) * g.pull(square.snd) * w.pull(square.base)
+
+
+def block_weights(f: Margin, g: Margin, margin: Margin | Keep | None) -> Vector:
     """The factor w."""
     if isinstance(margin, Margin):
-        return margin.masses * reciprocal(f, [margin], names) * reciprocal(g, [margin], names)
+        return margin.masses * divisor(f, margin) * divisor(g, margin)
     if margin == "second":
-        return reciprocal(f, [g], names)
+        return divisor(f, g)
     if margin == "first":
-        return reciprocal(g, [f], names)
-    if (differing := f.masses.differs(g.masses)).any():
-        raise _inconsistency(f, g, np.flatnonzero(differing), names)
-    return reciprocal(g, [f, g], names)
+        return divisor(g, f)
+    if f.masses != g.masses:
+        raise _inconsistency(f, g)
+    return divisor(g, f, g)
 
 
-def reciprocal(divisor: Margin, weights: list[Margin], names: Names) -> Scalars:
-    """1 / divisor under rule Z: it is zero on an empty block, which must then carry no weight."""
-    is_defined = divisor.masses.nonzero()
-    for weight in () if is_defined.all() else weights:
-        if len(stranded := np.flatnonzero(weight.has_weight() & ~is_defined)):
-            where = zip(names(stranded), weight.masses.take(stranded), strict=True)
+def divisor(margin: Margin, *weights: Margin) -> Vector:
+    """1 / margin under rule Z: it is zero on an empty block, which must then carry no weight."""
+    for other in weights if has_zeros(margin.masses) else ():
+        if stranded(other.weight, margin.masses):
+            lost = (k for k, _ in other.weight.nonzero() if not margin.masses[k])
             raise ZeroMassError(
-                f"The {weight.owner} puts weight where the {divisor.owner} adds up to zero: "
-                f"{listing(f'{number(mass)} on {brief(k)}' for k, mass in where)}. Merge such "
+                f"The {other.owner} puts weight where the {margin.owner} adds up to zero: "
+                f"{listing(f'{number(other.masses[k])} on {brief(k)}' for k in lost)}. Merge such "
                 "metacategories with others, or keep a margin that is zero on them."
             )
-    return divisor.masses.inverse()
+    return reciprocal(margin.masses)
 
 
-def conditionals(weights: Scalars, keys: Array, size: int) -> Scalars:
-    """Non-negative weights over the total of their block. Rule Z leaves an empty block zero."""
-    return weights * weights.sum_by(keys, size).inverse().take(keys)
+def differences(f: Vector, g: Vector) -> Differences:
+    """Both entries, at each label where two vectors differ."""
+    return {k: (f[k], g[k]) for k, _ in (f - g).nonzero()}
 
 
-def meet(*operands: Operand) -> tuple[list[Margin], Rows]:
-    """The margins of f, g and perhaps h, on the metacategories that they reach."""
-    located = [locate(operand.tree, operand.rule) for operand in operands]
-    base, keys = match(*[images for _, images, _ in located])
-    parts, size = zip(_OWNERS, operands, located, keys, strict=False), len(base)
-    return [Margin(who, x, Site(at[0], key, at[2]), size) for who, x, at, key in parts], base
+def gaps(differing: Differences, show: Callable[[Scalar], str] = number, most: int = 5) -> str:
+    """The first few differences between two margins, for a message."""
+    pairs = differing.items()
+    return listing((f"{brief(k)} has {show(a)} against {show(b)}" for k, (a, b) in pairs), most)
 
 
-def link(
-    f: Operand,
-    g: Operand,
-    margin: Operand | Keep | None,
-    labels: Callable[[Rows], Iterable[Label]],
-) -> Link:
-    """The link that joins f and g into their combination. `labels` decodes metacategories."""
-    (f_m, g_m, *h), base = meet(f, g, margin) if isinstance(margin, Operand) else meet(f, g)
-    kept = h[0] if isinstance(margin, Operand) else margin
-    w = block_weights(f_m, g_m, kept, lambda k: labels(base.take(k)))
-    quiet = kept in (None, "first"), kept in (None, "second")
-    return Link(f_m.site, g_m.site, w, quiet if _ASSUME_MARGINS.get() else (False, False))
-
-
-@contextmanager
-def summing_margins() -> Iterator[None]:
-    """Within this, a combination sums its margins. Taken as known, a law on them could not fail."""
-    token = _ASSUME_MARGINS.set(False)
-    try:
-        yield
-    finally:
-        _ASSUME_MARGINS.reset(token)
-
-
-def _inconsistency(f: Margin, g: Margin, where: Array, names: Names) -> InconsistentError:
-    masses = zip(f.masses.take(where), g.masses.take(where), strict=True)
-    differences = dict(zip(names(where), masses, strict=True))
-    gaps = (f"{brief(k)} has {number(a)} against {number(b)}" for k, (a, b) in differences.items())
+def _inconsistency(f: Margin, g: Margin) -> InconsistentError:
+    differing = differences(f.masses, g.masses)
     choices = [
         f'{name} (margin="{side}") keeps the {side} margin'
         for name, side, kept, other in [
             ("right_markov", "first", f, g),
             ("left_markov", "second", g, f),
         ]
-        if not (kept.has_weight() & ~other.masses.nonzero()).any()
+        if not stranded(kept.weight, other.masses)
     ]
     choices.append("structured_markov (margin=h) takes a margin on the blocks that both occupy")
-    if (totals := (f.masses.total(), g.masses.total()))[0] != totals[1]:
+    if (totals := (f.masses.total, g.masses.total))[0] != totals[1]:
         choices.append(f"or normalize first, as the totals are {' and '.join(map(number, totals))}")
     return InconsistentError(
-        f"The margins differ on {count(len(differences))} of the metacategories: {listing(gaps)}. "
+        f"The margins differ on {count(len(differing))} of the metacategories: {gaps(differing)}. "
         f"Choose a margin: {'; '.join(choices)}.",
-        differences,
+        differing,
     )

@@ -10,26 +10,16 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from gmpy2 import mpq
 
-from fiberprod.engine.contraction import occupied
-from fiberprod.engine.rows import Rows, check_listing
+from fiberprod.engine import Rows, check_listing
 from fiberprod.errors import InputTypeError, InputValueError
-from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import Scalars
 from fiberprod.scalars.integers import WORD, objects
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.grid import Grid
-from fiberprod.sets.labels import Label, unambiguous
+from fiberprod.sets import FinSet, Grid, Label, codes, unambiguous
 from fiberprod.text import brief, listing, require
 
 BACKENDS = ("pandas", "polars", "pyarrow")
 _FRAGILE = {Decimal, datetime, time, timedelta}  # An engine may change these without a word.
 _PORTABLE = {str, bytes, bool, int, float, date, *_FRAGILE}
-
-
-def of_vector(vector: Vector, backend: str, floats: bool, zeros: bool) -> Any:
-    require(zeros, bool, "`zeros`")
-    rows, entries = (vector.carrier._rows, vector._entries()) if zeros else occupied(vector._tree)
-    return tidy(vector.carrier, rows, {"value": entries}, backend, floats)
 
 
 def tidy(
@@ -45,9 +35,9 @@ def tidy(
     if find_spec(backend) is None:
         raise InputValueError(f"{backend} is not installed; install it, or name another backend.")
     require(floats, bool, "`floats`")
-    check_listing(len(rows), carrier._width)
-    axes = zip(_headings(carrier), carrier._axes, rows.flat_columns(), strict=True)
-    columns = {name: _levels(name, axis, backend)[codes] for name, axis, codes in axes}
+    check_listing(len(rows), len(rows.sizes))
+    axes = zip(_headings(carrier), codes.axes(carrier), rows.flat_columns(), strict=True)
+    columns = {name: _levels(name, axis, backend)[places] for name, axis, places in axes}
     for name, entries in values.items():
         while name in columns:
             name += "_"
@@ -63,7 +53,7 @@ def tidy(
 def _headings(carrier: FinSet) -> tuple[str, ...]:
     if isinstance(carrier, Grid):
         return carrier.variables
-    width = carrier._width
+    width = codes.cells(carrier).width
     return ("label",) if width == 1 else tuple(f"label_{n + 1}" for n in range(width))
 
 

@@ -1,7 +1,7 @@
 """Entropy and distances.
 
-The logarithm of a tree is a sum over its tables, so E_f[log g] needs only the marginal of f on
-each table of g. Total variation has no such form, and lists the nonzero cells.
+The logarithm of a product is a sum over its factors, so E_f[log g] needs only the marginal of f on
+each factor of g. Total variation has no such form, and lists the nonzero cells.
 """
 
 import math
@@ -9,49 +9,45 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from fiberprod.engine.contraction import occupied
-from fiberprod.engine.tree import Tree, look_up
+from fiberprod import engine
+from fiberprod.engine import Cells, Product
 from fiberprod.errors import InputValueError
-from fiberprod.probability.comparison import aligned
-from fiberprod.scalars.arrays import ONE, Scalars, constant
+from fiberprod.probability.algebra import stranded
+from fiberprod.scalars.arrays import ONE, Scalars, array, constant
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import rational
 from fiberprod.scalars.logarithms import log_sum
 from fiberprod.text import brief
 
 
-def entropy(f: Tree, base: Any) -> float:
+def entropy(f: Product, base: Any) -> float:
     return abs(log_sum(_mean_log(f, f), _base(base)))
 
 
-def divergence(f: Tree, g: Tree, base: Any) -> float:
+def divergence(f: Product, g: Product, base: Any) -> float:
     unit = _base(base)
-    if len(f.nodes) > 1 and f.support().total() > g.support().total():
+    if stranded(f, g) is not None:
         return math.inf
-    cross = _mean_log(f, g)
-    if not all(values.nonzero().all() for _, values in cross):
-        return math.inf
-    return log_sum(_mean_log(f, f) + _negated(cross), unit)
+    negated = [(masses * constant(-ONE), values) for masses, values in _mean_log(f, g)]
+    return log_sum(_mean_log(f, f) + negated, unit)
 
 
-def total_variation(f: Tree, g: Tree) -> Scalar:
-    mine, theirs = aligned(occupied(f), occupied(g))
+def total_variation(f: Product, g: Product) -> Scalar:
+    _, mine, theirs = engine.aligned(engine.occupied(f), engine.occupied(g))
     larger = mine.exceeds(theirs).nonzero()[0]
     return mine.take(larger).total() - theirs.take(larger).total()
 
 
-def _mean_log(f: Tree, g: Tree) -> list[tuple[Scalars, Scalars]]:
+def _mean_log(f: Product, g: Product) -> list[tuple[Scalars, Scalars]]:
     """E_f[log g], as arrays of coefficients and of arguments of the logarithm."""
-    f.calibrate()
-    terms = []
-    for axes, rows, weights in g.factors:
-        cells, masses = occupied(f, axes)
-        terms.append((masses, look_up(rows, weights, cells).rearranged(cells.flat)))
-    return terms
-
-
-def _negated(terms: list[tuple[Scalars, Scalars]]) -> list[tuple[Scalars, Scalars]]:
-    return [(coefficients * constant(-ONE), values) for coefficients, values in terms]
+    if f.table is not None or g.table is not None:
+        masses = engine.occupied(f)
+        return [(masses.weights, g.entries(masses.rows))]
+    factors = (g := g.absorbed()).factors
+    boxes = [Cells(table.rows.sizes) for table, _ in factors]
+    margins = map(engine.occupied, engine.margins(f, [parts for _, parts in factors], boxes))
+    terms = [(m.weights, x.table.listed(m.rows)) for x, m in zip(factors, margins, strict=True)]
+    return [*terms, (array([1]), array([g.scale]))]
 
 
 def _base(base: Any) -> mpq | None:

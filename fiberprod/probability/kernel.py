@@ -1,6 +1,7 @@
 """Markov kernels: the morphisms of the Markov category of finite sets.
 
-`>>` composes, `@` is the tensor product, and every set can be copied and discarded.
+A kernel is a vector on pairs, its matrix, so applying and composing kernels are a product and an
+aggregate. `>>` composes, `@` is the tensor product, and every set can be copied and discarded.
 """
 
 from __future__ import annotations
@@ -13,19 +14,26 @@ from typing import Any
 import attrs
 import numpy as np
 
-from fiberprod.engine.contraction import occupied
-from fiberprod.engine.rows import Rows, column, fibers, pairs, stack
-from fiberprod.engine.tree import Site, Tree, side_by_side
+from fiberprod import engine
+from fiberprod.engine import Lookup, Product, Rows, Rule, Table
 from fiberprod.errors import InputValueError, UnknownLabelError
+from fiberprod.probability import algebra
 from fiberprod.probability.dist import Dist
-from fiberprod.probability.formula import conditionals
-from fiberprod.probability.vector import Vector
-from fiberprod.scalars.arrays import Scalars, concatenate, ones
+from fiberprod.probability.vector import Vector, reciprocal
+from fiberprod.scalars.arrays import concatenate
 from fiberprod.scalars.integers import Array
-from fiberprod.sets.finset import SHOWN, FinSet, check_names, recoding
-from fiberprod.sets.labels import Label, distinct
-from fiberprod.sets.maps import Map
-from fiberprod.sets.pullback import product
+from fiberprod.sets import (
+    SHOWN,
+    FinSet,
+    Label,
+    Map,
+    Pullback,
+    check_names,
+    codes,
+    distinct,
+    product,
+    recoding,
+)
 from fiberprod.text import brief, pretty, require
 
 
@@ -40,12 +48,7 @@ class Kernel:
     Dist({0: '5/8', 1: '3/8'})
     """
 
-    dom: FinSet
-    cod: FinSet
-    # The entries that may be nonzero: a position in `dom`, codes in `cod` and a probability.
-    _sources: Array
-    _targets: Rows
-    _weights: Scalars
+    _matrix: Vector  # On the pairs of `dom` and `cod`.
     _whole: FinSet  # The set that `dom` was cut from. It knows the names of any variables.
 
     def __init__(self, rows: Mapping[Any, Dist]) -> None:
@@ -55,26 +58,32 @@ class Kernel:
             require(row, Dist, f"The row of {brief(label)}")
         cod = next(iter(rows.values())).carrier
         carriers = [row.carrier for row in rows.values()]
-        if any(c._has_names for c in carriers) or all(c == cod for c in carriers):
-            tables = [occupied(row._on(cod, "The rows' carriers")) for row in rows.values()]
+        if any(map(codes.has_names, carriers)) or all(c == cod for c in carriers):
+            tables = [engine.occupied(x._on(cod, "The rows' carriers")) for x in rows.values()]
         else:
             cod = FinSet(distinct(list(chain.from_iterable(carriers))))
-            tables = [occupied(row._tree) for row in rows.values()]
-            tables = [
-                (cod._columns(list(carrier._labels(cells))), weights)
-                for carrier, (cells, weights) in zip(carriers, tables, strict=True)
-            ]
-        targets, weights = zip(*tables, strict=True)
-        sources = np.repeat(np.arange(dom.size), list(map(len, targets)))
-        self.__attrs_init__(dom, cod, sources, stack(targets), concatenate(weights), dom)
+            tables = [_relisted(row, cod) for row in rows.values()]
+        sources = np.repeat(np.arange(dom.size), [len(table.rows) for table in tables])
+        cells = engine.column(sources, dom.size).beside(engine.stack([x.rows for x in tables]))
+        table = Table.grouped(cells, concatenate([x.weights for x in tables]))
+        pairs = product(dom, cod)
+        self.__attrs_init__(Vector._of(pairs, Product.of(codes.cells(pairs), table)), dom)
 
     @staticmethod
-    def _of(
-        dom: FinSet, cod: FinSet, sources: Array, targets: Rows, weights: Scalars, whole: FinSet
-    ) -> Kernel:
+    def _of(matrix: Vector, whole: FinSet) -> Kernel:
         made = object.__new__(Kernel)
-        made.__attrs_init__(dom, cod, sources, targets.flattened(), weights, whole)
+        made.__attrs_init__(matrix, whole)
         return made
+
+    @property
+    def dom(self) -> FinSet:
+        """The labels that have a row."""
+        return self._pairs.p.dom
+
+    @property
+    def cod(self) -> FinSet:
+        """The carrier of every row."""
+        return self._pairs.q.dom
 
     @staticmethod
     def from_map(p: Map) -> Kernel:
@@ -84,8 +93,8 @@ class Kernel:
         Kernel({'a': Dist({1: 1})})
         """
         require(p, Map, "The argument of `from_map`")
-        targets, size = p._images, _inhabited(p.dom).size
-        return Kernel._of(p.dom, p.cod, np.arange(size), targets, ones(size), p.dom)
+        ones = Vector._of(_inhabited(p.dom), Product.ones(codes.cells(p.dom)))
+        return Kernel._of(ones.aggregate(_pairing(Map.identity(p.dom), p)), p.dom)
 
     @staticmethod
     def identity(on: FinSet) -> Kernel:
@@ -103,8 +112,7 @@ class Kernel:
         >>> Kernel.copy(fp.FinSet("ab"))("a")["a", "a"]
         mpq(1,1)
         """
-        same = Map.identity(on)
-        return Kernel.from_map(product(_inhabited(on), on).lift(same, same))
+        return Kernel.from_map(_pairing(same := Map.identity(on), same))
 
     @staticmethod
     def discard(on: FinSet) -> Kernel:
@@ -116,42 +124,41 @@ class Kernel:
         return Kernel.from_map(Map.terminal(on))
 
     def __call__(self, label: Label) -> Dist:
-        source = self.dom._rows.position(self.dom._encode(label), range(self.dom._width))
-        order, starts = self._by_source
-        entries = order[starts[source] : starts[source + 1]]
+        source, matrix = codes.encode(self.dom, label), self._matrix._product
+        width, cells = len(source), codes.cells(self.cod)
+        if matrix.table is None:
+            point = Rule.tabulate((), engine.box(()), codes.encode_all(self.dom, [label]))
+            row = codes.pull(matrix, Rule([*point.parts, *range(cells.width)]), self.cod)
+            return Dist._of(self.cod, row)
+        sources, order, starts = self._by_source
+        key = sources.position(source, range(width))
+        places = order[starts[key] : starts[key + 1]]
+        targets = matrix.table.rows.take(places).select(range(width, width + cells.width))
         return Dist._of(
-            self.cod, Tree.table(self._targets.take(entries), self._weights.take(entries))
+            self.cod, Product.of(cells, Table.grouped(targets, matrix.table.weights.take(places)))
         )
 
     def __rshift__(self, other: Kernel) -> Kernel:
         """First this kernel, then `other`: the product of their matrices."""
         require(other, Kernel, "What follows a kernel")
-        change = recoding(
-            self.cod, other.dom, "The first kernel's codomain and the second's domain"
-        )
-        middle = other._places(self._targets if change is None else change(self._targets))
-        first, second, width = self._table(), other._table(), self.cod._width
-        here, there = Site(0, middle, tuple(range(1, width + 1))), Site(0, other._sources, (0,))
-        chained = side_by_side(first, here, second, there, ones(other.dom.size), (False, False))
-        ends = (0, *range(width + 2, len(chained.axes)))
-        rows, weights = occupied(chained, ends)
-        targets = rows.select(range(1, len(ends)))
-        return Kernel._of(
-            self.dom, other.cod, rows.select((0,)).keys, targets, weights, self._whole
-        )
+        second = other._matrix
+        if recoding(self.cod, other.dom, "The first kernel's codomain and the second's domain"):
+            second = Vector(second, on=product(self.cod, other.cod))
+        left, right = self._pairs, _pairs(second)
+        paths = Pullback(left.snd, right.fst)
+        chained = self._matrix.pull(paths.fst) * second.pull(paths.snd)
+        ends = _pairing(paths.fst >> left.fst, paths.snd >> right.snd)
+        return Kernel._of(chained.aggregate(ends), self._whole)
 
     def __matmul__(self, other: Kernel) -> Kernel:
         """The two kernels side by side, from pairs to pairs."""
         require(other, Kernel, "The other factor of `@`")
-        i, j = pairs(0 * self._sources, 0 * other._sources, 1)
-        return Kernel._of(
-            product(self.dom, other.dom),
-            product(self.cod, other.cod),
-            self._sources[i] * other.dom.size + other._sources[j],
-            self._targets.take(i).beside(other._targets.take(j)),
-            self._weights.take(i) * other._weights.take(j),
-            product(self._whole, other._whole),
-        )
+        doms, cods = product(self.dom, other.dom), product(self.cod, other.cod)
+        pairs = product(doms, cods)
+        first = _pairing(pairs.fst >> doms.fst, pairs.snd >> cods.fst, self._pairs)
+        second = _pairing(pairs.fst >> doms.snd, pairs.snd >> cods.snd, other._pairs)
+        matrix = self._matrix.pull(first) * other._matrix.pull(second)
+        return Kernel._of(matrix, product(self._whole, other._whole))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Kernel):
@@ -162,14 +169,7 @@ class Kernel:
         return hash(self._matrix)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Kernel._of, (
-            self.dom,
-            self.cod,
-            self._sources,
-            self._targets,
-            self._weights,
-            self._whole,
-        )
+        return Kernel._of, (self._matrix, self._whole)
 
     def __repr__(self) -> str:
         if self.dom.size * self.cod.size > 2 * SHOWN:
@@ -181,46 +181,66 @@ class Kernel:
 
     _repr_pretty_ = pretty
 
-    @cached_property
-    def _by_source(self) -> tuple[Array, Array]:
-        return fibers(self._sources, self.dom.size)
+    @property
+    def _pairs(self) -> Pullback:
+        return _pairs(self._matrix)
 
     @cached_property
-    def _matrix(self) -> Vector:
-        rows = self.dom._rows.take(self._sources).beside(self._targets)
-        return Vector._of(product(self.dom, self.cod), Tree.table(rows, self._weights))
-
-    def _table(self) -> Tree:
-        return Tree.table(column(self._sources, self.dom.size).beside(self._targets), self._weights)
-
-    def _places(self, rows: Rows) -> Array:
-        """The place of each row in the domain. One outside it weighs zero, so may go anywhere."""
-        return np.maximum(rows.flat(self.dom._rows.find(rows)), 0)
+    def _by_source(self) -> tuple[Rows, Array, Array]:
+        """The domain's rows, the table's positions sorted by those, and where each starts."""
+        rows = engine.tabulated(self._matrix._product).rows
+        sources, (keys,) = engine.match(rows.select(range(codes.cells(self.dom).width)))
+        return sources, *engine.fibers(keys, len(sources))
 
     def _applied_to(self, dist: Dist) -> Dist:
         check_names(dist.carrier, self._whole, "The carrier and the kernel's domain")
-        if dist.carrier == self.dom:
-            rows, masses = occupied(dist._on(self.dom, "Carriers"))
-        else:
-            rows, masses = occupied(dist._tree)
+        prior: Vector = dist
+        if dist.carrier != self.dom:
             try:
-                rows = self.dom._encode_all(list(dist.carrier._labels(rows)))
+                prior = Vector._of(
+                    self.dom, Product.of(codes.cells(self.dom), _relisted(dist, self.dom))
+                )
             except UnknownLabelError as error:
                 raise UnknownLabelError(
                     f"The kernel needs a row wherever there is mass: {error}"
                 ) from None
-        weights = masses.sum_by(self._places(rows), self.dom.size).take(self._sources)
-        return Dist._of(self.cod, Tree.grouped(self._targets, weights * self._weights))
+        joint = self._matrix * prior.pull(self._pairs.fst)
+        return Dist._of(self.cod, joint.aggregate(self._pairs.snd)._product)
 
 
-def disintegrate(dist: Dist, p: Map) -> Kernel:
-    """The kernel k ↦ f(· | k), from the metacategories of positive mass."""
-    require(p, Map, "The argument of `conditional`")
-    rule = p._from(dist.carrier, "The carrier and the map's domain")
-    rows, weights = occupied(dist._tree)
-    base, keys = rule(rows.select(rule.axes)).distinct()
-    dom = p.cod if len(base) == p.cod.size else FinSet(list(p.cod._labels(base)))
-    return Kernel._of(dom, dist.carrier, keys, rows, conditionals(weights, keys, len(base)), p.cod)
+def disintegrate(dist: Dist, p: Map, outcome: Map) -> Kernel:
+    """The kernel from the values of p that have mass to the distribution of `outcome` given them."""
+    masses = dist.aggregate(p)
+    rule, dom, weights = codes.rule_from(p, dist.carrier), p.cod, reciprocal(masses)._product
+    joint = dist._product.times(codes.pull(weights, rule, dist.carrier).factors).scaled(
+        weights.scale
+    )
+    if algebra.has_zeros(weights) and engine.total(weights.support()) < dom.size:
+        rows = engine.occupied(masses._product).rows
+        dom = FinSet(list(codes.decode_all(p.cod, rows)))
+        # A cell that the lookup lacks has no mass, so it may go anywhere.
+        place = Lookup(tuple(range(len(rows.sizes))), rows, np.arange(len(rows)), len(rows))
+        rule = codes.then(dist.carrier, rule, Rule([place]))
+    pairs, parts = product(dom, outcome.cod), [*rule.parts, *codes.rule(outcome).parts]
+    return Kernel._of(Vector._of(pairs, engine.push(joint, Rule(parts), codes.cells(pairs))), p.cod)
+
+
+def _pairs(matrix: Vector) -> Pullback:
+    assert isinstance(matrix.carrier, Pullback)
+    return matrix.carrier
+
+
+def _pairing(u: Map, v: Map, pairs: Pullback | None = None) -> Map:
+    """x ↦ (u(x), v(x)), for maps on one set."""
+    rule = Rule([*codes.rule(u).parts, *codes.rule(v).parts])
+    return codes.map_of(Map, u.dom, pairs or product(_inhabited(u.cod), v.cod), rule)
+
+
+def _relisted(dist: Dist, carrier: FinSet) -> Table:
+    """The masses, in the codes of another set that has every label of mass."""
+    table = engine.occupied(dist._product)
+    labels = list(codes.decode_all(dist.carrier, table.rows))
+    return Table(codes.encode_all(carrier, labels), table.weights)
 
 
 def _inhabited(dom: FinSet) -> FinSet:

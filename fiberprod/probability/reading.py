@@ -7,15 +7,12 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq, mpz
 
-from fiberprod.engine.rows import check_listing
-from fiberprod.engine.tree import Tree
+from fiberprod.engine import Table, check_listing
 from fiberprod.errors import FiberprodError, InputTypeError, InputValueError
 from fiberprod.scalars.arrays import Scalars, array, integers
 from fiberprod.scalars.gate import scalar
 from fiberprod.scalars.integers import objects
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.grid import Grid
-from fiberprod.sets.labels import Label
+from fiberprod.sets import FinSet, Grid, Label, codes
 from fiberprod.text import brief, count, require
 
 
@@ -33,32 +30,29 @@ def entries(values: Sequence[Any], labels: Iterable[Label]) -> Scalars:
     return array(passed)
 
 
-def read(values: Any, on: FinSet | None) -> tuple[FinSet, Tree]:
+def read(values: Any, on: FinSet | None) -> tuple[FinSet, Table]:
     """The carrier and the table for the arguments of `Vector`."""
     if on is not None:
         require(on, FinSet, "`on`")
     if isinstance(values, Mapping):
         weights = entries(list(values.values()), values)
         if on is not None:
-            return on, Tree.grouped(on._encode_all(list(values)), weights)
+            return on, Table.grouped(codes.encode_all(on, list(values)), weights)
         on = FinSet(values.keys())
-        return on, Tree.table(on._rows, weights)
+        return on, Table(codes.rows(on), weights)
     is_listed = isinstance(values, np.ndarray | Sequence | Iterator)
     if on is None or not is_listed or isinstance(values, str | bytes | bytearray):
         raise InputTypeError(
             "Give the entries as a mapping {label: number}, or as a list or an integer array "
             f"together with `on`; got {type(values).__name__}: {brief(values)}."
         )
-    return on, Tree.table(on._rows, _in_order(values, on))
+    return on, Table(codes.rows(on), _in_order(values, on))
 
 
 def _in_order(values: Any, on: FinSet) -> Scalars:
     if isinstance(values, Iterator | range):
         values = list(islice(values, on.size + 1))
-    shapes = [
-        (on.size,),
-        *([tuple(axis.size for axis in on._axes)] if isinstance(on, Grid) else []),
-    ]
+    shapes = [(on.size,), codes.cells(on).sizes] if isinstance(on, Grid) else [(on.size,)]
     if not isinstance(values, np.ndarray) and values and isinstance(values[0], Iterable):
         values = values if isinstance(values[0], str) else _nested(values)
     shape = values.shape if isinstance(values, np.ndarray) else (len(values),)

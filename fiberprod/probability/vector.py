@@ -1,30 +1,44 @@
-"""Vectors in K^I, and their aggregates (Definition 2).
+"""Vectors in K^I, and their algebra.
 
-Aggregation is a functor: summing along p and then along r is summing along `p >> r`.
+Five operations make everything else: `pull` back along a map, `aggregate` along a map
+(Definition 2), add, multiply, and divide under rule Z. Pulling and aggregating are functors, and
+adjoint to each other: (v.aggregate(p) * w).total == (v * w.pull(p)).total.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain, tee
 from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
-from fiberprod.engine.contraction import occupied, push
-from fiberprod.engine.tree import Tree
-from fiberprod.errors import InputValueError, TooLargeError, ZeroMassError
-from fiberprod.probability import comparison, display
-from fiberprod.probability.reading import read
-from fiberprod.scalars.arrays import Scalars
-from fiberprod.scalars.field import FieldElement, Scalar
-from fiberprod.sets.finset import FinSet, recoding
-from fiberprod.sets.grid import Grid, named
-from fiberprod.sets.labels import Label
-from fiberprod.sets.maps import Map, Surjection
-from fiberprod.text import brief, number, pretty, require
+from fiberprod import engine
+from fiberprod.engine import Product, Table
+from fiberprod.errors import CarrierError, InputTypeError, TooLargeError, ZeroMassError
+from fiberprod.probability import algebra, comparison, display, events
+from fiberprod.probability.events import Event
+from fiberprod.probability.reading import entries, read
+from fiberprod.scalars.arrays import ONE
+from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.gate import scalar
+from fiberprod.sets import (
+    FinSet,
+    Grid,
+    Label,
+    Map,
+    Surjection,
+    codes,
+    named,
+    projection,
+    subgrid,
+    union,
+)
+from fiberprod.sets.variables import recoded, renamed
+from fiberprod.text import brief, pretty, require
 
 if TYPE_CHECKING:
     from fiberprod.probability.dist import Dist
@@ -39,13 +53,18 @@ class Vector:
     `values` is a mapping; with `on`, labels that it leaves out are zero. With `on` it may also be a
     sequence or an integer array in the carrier's order, or in a grid's shape, or another vector.
 
-    >>> counts = Vector([[1, 2], [3, 4]], on=fp.Grid({"x": "ab", "y": [0, 1]}))
-    >>> counts["b", 0], counts.total
-    (mpq(3,1), mpq(10,1))
+    Vectors add, multiply and divide entry by entry, and scale by exact numbers. On grids `*` and
+    `/` match variables by name, and the result has the variables of both.
+
+    >>> counts = Vector([[1, 3], [2, 2]], on=fp.Grid({"x": "ab", "y": [0, 1]}))
+    >>> (100 * counts / counts.marginal("x"))["a", 1], counts.total
+    (mpq(75,1), mpq(8,1))
     """
 
     carrier: FinSet
-    _tree: Tree
+    _product: Product
+
+    __array_ufunc__ = None  # numpy's integers then leave `n * v` to the vector.
 
     def __init__(
         self,
@@ -57,18 +76,34 @@ class Vector:
             require(on, FinSet, "`on`")
             self.__attrs_init__(on, values._on(on, "The vector's carrier and `on`"))
         else:
-            self.__attrs_init__(*read(values, on))
+            on, table = read(values, on)
+            self.__attrs_init__(on, Product.of(codes.cells(on), table))
         self._validate()
 
     @classmethod
-    def _of(cls, carrier: FinSet, tree: Tree) -> Self:
-        """A value that is known to be of this class. The tree must not change any more."""
+    def _of(cls, carrier: FinSet, product: Product) -> Self:
+        """A value that is known to be of this class."""
         made = object.__new__(cls)
-        made.__attrs_init__(carrier, tree)
+        made.__attrs_init__(carrier, product)
         return made
 
+    @classmethod
+    def from_function(cls, on: FinSet, cell: Callable[[Label], Any]) -> Self:
+        """The entry `cell(label)` at each label.
+
+        >>> Vector.from_function(fp.FinSet([1, 2, 3]), lambda n: n * n)
+        Vector({1: 1, 2: 4, 3: 9})
+        """
+        require(on, FinSet, "`on`")
+        if not callable(cell):
+            raise InputTypeError(f"Expected a function of one label, not {brief(cell)}.")
+        table = Table(codes.rows(on), entries([cell(label) for label in on], on))
+        return cls(Vector._of(on, Product.of(codes.cells(on), table)))
+
+    # Reading.
+
     def __getitem__(self, label: Label) -> Scalar:
-        return self._tree.cell(self.carrier._encode(label))
+        return self._product.cell(codes.encode(self.carrier, label))
 
     def __iter__(self) -> Iterator[Label]:
         return iter(self.carrier)
@@ -77,20 +112,16 @@ class Vector:
         return label in self.carrier
 
     def keys(self) -> FinSet:
-        """The carrier. With it, `dict(v)` works.
-
-        >>> dict(Vector({"a": 2}))
-        {'a': mpq(2,1)}
-        """
+        """The carrier. With it, `dict(v)` works."""
         return self.carrier
 
-    def items(self) -> Iterator[tuple[Label, Scalar]]:
-        """Every cell with its entry, in the carrier's order.
+    def values(self) -> Iterator[Scalar]:
+        """Every entry, in the carrier's order. Entries are computed as they are read."""
+        return engine.stream(self._product, engine.in_order(codes.cells(self.carrier)))
 
-        >>> dict(Vector({"b": 2}, on=fp.FinSet("ab")).items())
-        {'a': mpq(0,1), 'b': mpq(2,1)}
-        """
-        return zip(self.carrier, self._tree.cells(self.carrier._rows, boxed=True), strict=True)
+    def items(self) -> Iterator[tuple[Label, Scalar]]:
+        """Every label with its entry, as in `values`."""
+        return zip(self.carrier, self.values(), strict=True)
 
     def nonzero(self) -> Iterator[tuple[Label, Scalar]]:
         """Like `items`, but only the nonzero cells, however large the carrier is.
@@ -98,13 +129,44 @@ class Vector:
         >>> dict(Vector({"b": 2}, on=fp.FinSet("ab")).nonzero())
         {'b': mpq(2,1)}
         """
-        rows, weights = occupied(self._tree)
-        return zip(self.carrier._labels(rows), weights, strict=True)
+        if self._product.table is not None:
+            table = engine.occupied(self._product)
+            return zip(self._labels(iter([table.rows])), table.weights, strict=True)
+        first, second = tee(engine.batches(self._product))
+        return zip(self._labels(first), engine.stream(self._product, second), strict=True)
+
+    @cached_property
+    def support(self) -> FinSet:
+        """The labels whose entry is not zero."""
+        return FinSet(list(self._labels(engine.batches(self._product))))
 
     @cached_property
     def total(self) -> Scalar:
         """The sum of all entries."""
-        return self._tree.total()
+        return engine.total(self._product)
+
+    def mode(self) -> Label:
+        """A label of greatest entry. No entry may be negative.
+
+        >>> Vector({"a": 1, "b": 3, "c": 2}).mode()
+        'b'
+        """
+        if not self.carrier:
+            raise ZeroMassError("The carrier is empty, so there is no mode; give it a label.")
+        product = self._nonnegative_product
+        row = engine.greatest(product) or engine.greatest(Product(product.cells))
+        return next(iter(codes.decode_all(self.carrier, row)))
+
+    # The algebra.
+
+    def pull(self, p: Map) -> Vector:
+        """The vector x ↦ v[p(x)], for a map p into the carrier.
+
+        >>> Vector({0: 5, 1: 7}).pull(fp.Map({"a": 0, "b": 1, "c": 1}))
+        Vector({'a': 5, 'b': 7, 'c': 7})
+        """
+        require(p, Map, "The argument of `pull`")
+        return Vector._of(p.dom, codes.pull(self._product, codes.rule_into(p, self.carrier), p.dom))
 
     def aggregate(self, p: Map | Callable[[Label], Label]) -> Self:
         """The sum over each fiber of a map, or of a function of the labels (Definition 2).
@@ -112,41 +174,60 @@ class Vector:
         >>> Vector({"a": 1, "b": 2, "c": 3}).aggregate(fp.Map({"a": 0, "b": 1, "c": 1}))
         Vector({0: 1, 1: 5})
         """
-        if callable(p) and not isinstance(p, Map):
-            p = Surjection.from_function(self.carrier, p)
-        require(p, Map, "The argument of `aggregate`")
-        rule = p._from(self.carrier, "The carrier and the map's domain")
-        return self._of(p.cod, push(self._tree, rule, onto=isinstance(p, Surjection)))
+        if not isinstance(p, Map):
+            p = Surjection.from_function(self.carrier, p) if callable(p) else p
+            require(p, Map, "The argument of `aggregate`")
+        rule, is_onto = codes.rule_from(p, self.carrier), isinstance(p, Surjection)
+        try:
+            return self._of(p.cod, algebra.aggregate(self._product, rule, p.cod, is_onto=is_onto))
+        except engine.TooWideError as error:
+            raise display.too_wide(error, self.carrier) from None
 
-    def marginal(self, *names: str) -> Self:
-        """On a grid, the aggregate onto these variables. Labels are tuples, even for one name.
+    def __add__(self, other: Vector) -> Vector:
+        if not isinstance(other, Vector):
+            raise InputTypeError(f"Only a vector can be added to a vector, not {brief(other)}.")
+        if isinstance(self.carrier, Grid) and isinstance(other.carrier, Grid):
+            other = other.marginal(*_same_variables(self.carrier, other.carrier))
+        theirs = other._on(self.carrier, "The carriers")
+        return Vector._of(self.carrier, algebra.plus(self._product, theirs))
 
-        >>> Vector([1, 2, 3, 4], on=fp.Grid({"x": "ab", "y": [0, 1]})).marginal("x")["b",]
-        mpq(7,1)
+    def __radd__(self, other: int) -> Vector:
+        """`sum` starts from 0."""
+        return Vector(self) if type(other) is int and other == 0 else self + other  # type: ignore[operator]
+
+    def __neg__(self) -> Vector:
+        return self * -1
+
+    def __sub__(self, other: Vector) -> Vector:
+        return self + (-other if isinstance(other, Vector) else other)
+
+    def __mul__(self, other: Vector | Any) -> Vector:
+        if not isinstance(other, Vector):
+            return Vector._of(self.carrier, self._product.scaled(_factor(other)))
+        carrier, (mine, theirs) = _together([self, other])
+        return Vector._of(carrier, mine * theirs)
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, other: Vector | Any) -> Vector:
+        if not isinstance(other, Vector):
+            if not (divisor := _factor(other)):
+                raise ZeroMassError("A vector is divided by zero; use a nonzero divisor.")
+            return self * (ONE / divisor)
+        for label in stranded(self, other):
+            raise ZeroMassError(
+                f"The cell {brief(label)} divides a nonzero entry by zero; only 0/0 is defined, so "
+                "restrict the dividend with `where` first."
+            )
+        return self * reciprocal(other)
+
+    def where(self, event: Event) -> Vector:
+        """The entries on an event (see `Dist.prob`), and 0 elsewhere.
+
+        >>> Vector({"a": 1, "b": 2}).where({"b"})
+        Vector({'a': 0, 'b': 2})
         """
-        return self.aggregate(self._grid._projection(names))
-
-    def marginals(self) -> dict[str, Self]:
-        """On a grid, the marginal of every variable, for the price of two.
-
-        >>> Vector([1, 2, 3, 4], on=fp.Grid({"x": "ab", "y": [0, 1]})).marginals()["y"][1,]
-        mpq(6,1)
-        """
-        self._tree.calibrate()
-        return {name: self.marginal(name) for name in self._grid.variables}
-
-    def rename(self, names: Mapping[str, str]) -> Self:
-        """On a grid, the same entries with some variables renamed, as `glue` may need.
-
-        >>> Vector([1, 2], on=fp.Grid({"x": "ab"})).rename({"x": "y"}).carrier
-        Grid({'y': ['a', 'b']})
-        """
-        require(names, Mapping, "The argument of `rename`, {old: new},")
-        grid = self._grid
-        for name in names:
-            grid._axis(name)
-        variables = FinSet([names.get(name, name) for name in grid.variables])
-        return self._of(Grid(dict(zip(variables, grid._axes, strict=True))), self._tree)
+        return Vector._of(self.carrier, events.restricted(self._product, self.carrier, event))
 
     def normalize(self) -> Dist:
         """The distribution in proportion to non-negative entries.
@@ -156,101 +237,200 @@ class Vector:
         """
         from fiberprod.probability.dist import Dist
 
-        tree = self._nonnegative_tree()
-        if not self.total:
+        product = self._nonnegative_product
+        if not (total := engine.total(product)):
             raise ZeroMassError("All entries are zero; a distribution needs a positive one.")
-        return Dist._of(self.carrier, tree.scaled(1 / self.total))
+        return Dist._of(self.carrier, product.scaled(1 / total))
+
+    # On named variables.
+
+    def marginal(self, *names: str) -> Self:
+        """On a grid, the aggregate onto these variables. Labels are tuples, even for one name.
+
+        >>> Vector([1, 2, 3, 4], on=fp.Grid({"x": "ab", "y": [0, 1]})).marginal("x")["b",]
+        mpq(7,1)
+        """
+        if names == (grid := named(self.carrier)).variables:
+            return self
+        return self.aggregate(projection(grid, subgrid(grid, names)))
+
+    def marginals(self) -> dict[str, Self]:
+        """On a grid, the marginal of every variable, for about the price of two."""
+        grids = codes.single_variables(named(self.carrier))
+        scopes, boxes = [(axis,) for axis in range(len(grids))], list(map(codes.cells, grids))
+        try:
+            found = engine.margins(self._product, scopes, boxes)
+        except engine.TooWideError as error:
+            raise display.too_wide(error, self.carrier) from None
+        return {x.variables[0]: self._of(x, v) for x, v in zip(grids, found, strict=True)}
+
+    def rename(self, names: Mapping[str, str]) -> Self:
+        """On a grid, the same entries with some variables renamed, as `glue` may need.
+
+        >>> Vector([1, 2], on=fp.Grid({"x": "ab"})).rename({"x": "y"}).carrier
+        Grid({'y': ['a', 'b']})
+        """
+        return self._of(renamed(named(self.carrier), names), self._product)
+
+    def recode(self, codings: Mapping[str, Mapping[Any, Label] | Callable[[Label], Label]]) -> Self:
+        """On a grid, merges or renames the levels of some variables, by a mapping or a function.
+
+        >>> Vector([1, 2, 3], on=fp.Grid({"age": [15, 30, 70]})).recode({"age": lambda n: n >= 18})
+        Vector({(False,): 1, (True,): 5}, on=Grid({'age': [False, True]}))
+        """
+        return self.aggregate(recoded(named(self.carrier), codings))
+
+    # Exports.
 
     def to_numpy(self) -> NDArray[np.float64]:
-        """The nearest float to each entry, in a grid's shape or else in one row.
-
-        >>> Vector({"a": "1/4", "b": 2}).to_numpy()
-        array([0.25, 2.  ])
-        """
-        floats = self._entries().floats()
+        """The nearest float to each entry, in a grid's shape or else in one row."""
+        rows = codes.rows(self.carrier)
+        floats = self._product.absorbed().entries(rows).floats()
         if not isinstance(self.carrier, Grid):
             return floats
-        if self.carrier._width > MAX_DIMENSIONS:
+        if len(rows.sizes) > MAX_DIMENSIONS:
             raise TooLargeError(f"An array has at most {MAX_DIMENSIONS} axes; take a marginal.")
-        return floats.reshape(self.carrier._rows.sizes)
+        return floats.reshape(rows.sizes)
 
     def to_frame(self, backend: str = "pandas", *, floats: bool = False, zeros: bool = True) -> Any:
         """A "pandas", "polars" or "pyarrow" frame with a row for each cell, or each nonzero one.
 
-        Entries are exact (in pandas, as numbers) unless `floats` asks for the nearest floats.
+        Entries are exact unless `floats` asks for the nearest floats. Only pandas holds fractions
+        as numbers; the others hold them as text.
 
         >>> Vector(["1/4", 2], on=fp.Grid({"x": "ab"})).to_frame()
            x value
         0  a   1/4
         1  b     2
         """
-        from fiberprod.probability.frames import of_vector
+        from fiberprod.probability.frames import tidy
 
-        return of_vector(self, backend, floats, zeros)
+        require(zeros, bool, "`zeros`")
+        rows = codes.rows(self.carrier) if zeros else engine.occupied(self._product).rows
+        return tidy(self.carrier, rows, {"value": self._product.entries(rows)}, backend, floats)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Vector):
             return NotImplemented
-        theirs = other._tree
+        theirs = other._product
         if other.carrier is not self.carrier:
-            if (rule := other.carrier._recoding(self.carrier)) is None:
+            if (rule := codes.translation(other.carrier, self.carrier)) is None:
                 return False
-            theirs = push(theirs, rule, onto=True)
-        return self is other or comparison.equal(self._tree, theirs, self.carrier)
+            if not rule.is_identity:
+                theirs = algebra.aggregate(theirs, rule, self.carrier, is_onto=True)
+        return self._product is theirs or comparison.equal(self._product, theirs)
 
     def __hash__(self) -> int:
         return self._hash
 
     def __reduce__(self) -> tuple[object, ...]:
-        return type(self)._of, (self.carrier, self._tree)
+        product = self._product
+        content = product.table or (tuple(product.factors), product.scale)
+        return _unpickled, (type(self), self.carrier, content)
 
     def __repr__(self) -> str:
-        return display.constructor(type(self).__name__, self.carrier, self._tree)
+        return display.constructor(type(self).__name__, self.carrier, self._product)
 
     _repr_pretty_ = pretty
 
     def __str__(self) -> str:
-        return display.plain(type(self).__name__, self.carrier, self._tree)
+        return display.plain(type(self).__name__, self.carrier, self._product)
 
     def _repr_html_(self) -> str:
-        return display.html(type(self).__name__, self.carrier, self._tree)
+        return display.html(type(self).__name__, self.carrier, self._product)
 
     @cached_property
     def _hash(self) -> int:
-        return comparison.fingerprint(self._tree, self.carrier)
-
-    @property
-    def _grid(self) -> Grid:
-        return named(self.carrier)
+        return comparison.fingerprint(self._product, self.carrier)
 
     @property
     def _is_nonnegative(self) -> bool:
-        return self._tree.is_nonnegative()
+        return self._product.is_nonnegative()
 
-    def _entries(self) -> Scalars:
-        """All entries, in the carrier's order."""
-        return self._tree.cells(self.carrier._rows)
+    @property
+    def _nonnegative_product(self) -> Product:
+        return (
+            self._product
+            if self._is_nonnegative
+            else algebra.nonnegative(self._product, self.carrier)
+        )
 
-    def _on(self, carrier: FinSet, roles: str) -> Tree:
-        """The tree, in the codes of a set that must equal the carrier."""
-        rule = recoding(self.carrier, carrier, roles)
-        return self._tree if rule is None else push(self._tree, rule, onto=True)
+    def _labels(self, batches: Iterator[engine.Rows]) -> Iterator[Label]:
+        pieces = engine.pieces(batches)
+        return chain.from_iterable(codes.decode_all(self.carrier, rows) for rows in pieces)
 
-    def _nonnegative_tree(self) -> Tree:
-        """The same vector from non-negative tables, which the entries must allow."""
-        if self._is_nonnegative:
-            return self._tree
-        rows, weights = occupied(self._tree)
-        for n in np.flatnonzero(weights.negative())[:1]:
-            (label,), value = self.carrier._labels(rows.take(n[None])), weights[n]
-            remedy = (
-                "; use a Model to say where it is valid" if isinstance(value, FieldElement) else ""
-            )
-            raise InputValueError(
-                f"The mass of {brief(label)} is {number(value)}, but masses must be at least 0"
-                f"{remedy or '; correct it'}."
-            )
-        return Tree.table(rows, weights)
+    def _on(self, carrier: FinSet, roles: str) -> Product:
+        """The product, in the codes of a set that must equal the carrier."""
+        return algebra.carried(self._product, self.carrier, carrier, roles)
 
     def _validate(self) -> None:
         """Refuses entries that a value of this class cannot have."""
+
+
+def multiply(vectors: Sequence[Vector]) -> Vector:
+    """The product of many vectors, in time linear in their number."""
+    carrier, products = _together(vectors)
+    return Vector._of(carrier, Product.of_all(products))
+
+
+def reciprocal(v: Vector) -> Vector:
+    """1 / v, and 0 where v is 0. It is division only once nothing is `stranded`."""
+    return Vector._of(v.carrier, algebra.reciprocal(v._product))
+
+
+def stranded(v: Vector, divisor: Vector) -> list[Label]:
+    """One label at which v / divisor breaks rule Z, or none."""
+    if not has_zeros(divisor):
+        return []
+    carrier, products = _together([v, divisor])
+    row = algebra.stranded(*products)
+    return [] if row is None else list(codes.decode_all(carrier, row))
+
+
+def indicator(v: Vector) -> Vector:
+    """1 on the support, and 0 elsewhere."""
+    return Vector._of(v.carrier, v._product.support())
+
+
+def has_zeros(v: Vector) -> bool:
+    """False only if no entry is zero."""
+    return algebra.has_zeros(v._product)
+
+
+def is_nonnegative(v: Vector) -> bool:
+    """True only if no entry is negative."""
+    return v._is_nonnegative
+
+
+def _together(vectors: Sequence[Vector]) -> tuple[FinSet, list[Product]]:
+    """The carrier of the product of some vectors, and each of them on it."""
+    carrier = vectors[0].carrier
+    if not all(isinstance(v.carrier, Grid) for v in vectors):
+        return carrier, [v._on(carrier, "The carriers") for v in vectors]
+    grid = union([named(v.carrier) for v in vectors])
+    return grid, [
+        v._product if v.carrier is grid else v.pull(projection(grid, named(v.carrier)))._product
+        for v in vectors
+    ]
+
+
+def _same_variables(first: Grid, second: Grid) -> tuple[str, ...]:
+    if set(first.variables) != set(second.variables):
+        raise CarrierError(
+            f"The vectors are on {brief(first.variables)} and on {brief(second.variables)}; to "
+            "add them, take marginals on the same variables."
+        )
+    return first.variables
+
+
+def _factor(value: object) -> Scalar:
+    try:
+        return scalar(value)
+    except InputTypeError as error:
+        raise InputTypeError(f"In the arithmetic of vectors: {error}") from None
+
+
+def _unpickled(kind: type[Vector], carrier: FinSet, content: Any) -> Vector:
+    cells = codes.cells(carrier)
+    is_table = isinstance(content, Table)
+    return kind._of(carrier, Product.of(cells, content) if is_table else Product(cells, *content))

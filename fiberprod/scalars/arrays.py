@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, repeat
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeAlias
 
 import attrs
 import gmpy2
@@ -19,12 +19,15 @@ from gmpy2 import mpq, mpz
 
 from fiberprod.errors import InputTypeError, TooLargeError
 from fiberprod.scalars.field import FieldElement, Scalar
-from fiberprod.scalars.integers import WORD, Array, Integers, objects
+from fiberprod.scalars.integers import WORD, Array, Integers, check_digits, objects
 from fiberprod.scalars.oracle import all_equal
 
 ZERO, ONE = mpq(0), mpq(1)
 _UNIT = Integers(np.ones(1, np.int64), 1)
 _SPARE_BITS = 2**22  # What a common denominator may add to a whole array.
+
+Move: TypeAlias = Callable[[Array], Array]
+"""A numpy function that only lays entries out anew."""
 
 
 class Scalars(ABC):
@@ -45,11 +48,12 @@ class Scalars(ABC):
     def __mul__(self, other: Scalars) -> Scalars: ...
 
     @abstractmethod
-    def __matmul__(self, other: Scalars) -> Scalars: ...
+    def contract(self, mine: Move, other: Scalars, theirs: Move) -> Scalars:
+        """The entries of the products of two stacks of matrices, which the moves lay out."""
 
     @abstractmethod
-    def rearranged(self, move: Callable[[Array], Array]) -> Scalars:
-        """The same entries, laid out by a numpy function that only moves entries."""
+    def rearranged(self, move: Move) -> Scalars:
+        """The same entries, laid out anew."""
 
     @abstractmethod
     def take(self, index: Array) -> Scalars:
@@ -58,6 +62,12 @@ class Scalars(ABC):
     @abstractmethod
     def sum_by(self, keys: Array, size: int) -> Scalars:
         """Entry k is the sum of the entries whose key is k."""
+
+    def max_by(self, keys: Array, size: int) -> Scalars:
+        """Entry k is the greatest of 0 and the entries whose key is k."""
+        boxed, greatest = self.boxed(), np.full(size, ZERO, object)
+        np.maximum.at(greatest, keys, boxed.values)
+        return boxed._like(greatest)
 
     @abstractmethod
     def total(self) -> Scalar: ...
@@ -103,9 +113,22 @@ class Scalars(ABC):
         """The same entries, in the form that is cheapest to add."""
         return self
 
+    def common(self) -> Scalar | None:
+        """The value of every entry, if they have just one."""
+        first, *others = self
+        return first if all(other == first for other in others) else None
+
+    def primitive(self) -> Scalars:
+        """The same entries, without a factor that their long numerators share."""
+        return self
+
     @property
     def zero(self) -> Scalar:
         return ZERO
+
+    @property
+    def is_rational(self) -> bool:
+        return True
 
     @property
     def is_bulky(self) -> bool:
@@ -136,6 +159,34 @@ def integers(values: Array) -> Packed:
 
 def ones(size: int) -> Packed:
     return Packed(Integers(np.ones(size, np.int64), 1))
+
+
+def indicator(values: Scalars) -> Packed:
+    """1 for each entry that is not zero, and 0 for the others."""
+    return Packed(Integers(values.nonzero().astype(np.int64), 1))
+
+
+def add(first: Scalars, second: Scalars) -> Scalars:
+    """The sum of two arrays of one length, entry by entry."""
+    if not (isinstance(first, Packed) and isinstance(second, Packed)):
+        a, b = first.boxed(), second.boxed()
+        return Boxed(a.values, _one_field(a.field, b.field))._like(a.values + b.values)
+    ratio = first.unit / second.unit
+    mine, theirs = first._over_common(second, ratio)
+    bottom = first.bottom * second.bottom if first.bottom and second.bottom else None
+    summed = Packed(
+        mine + theirs, bottom or first.bottom or second.bottom, second.unit / ratio.denominator
+    )
+    return summed.settled() if bottom else summed
+
+
+def product(a: Scalar, b: Scalar) -> Scalar:
+    """a · b, within the limit on digits."""
+    if a is ONE or b is ONE:
+        return b if a is ONE else a
+    if type(result := a * b) is mpq:
+        check_digits(max(result.numerator.bit_length(), result.denominator.bit_length()))
+    return result
 
 
 def constant(value: Scalar) -> Scalars:
@@ -200,29 +251,36 @@ class Packed(Scalars):
         mine, theirs = self.bottom, other.bottom
         bottom = mine * theirs if mine and theirs else mine or theirs
         top = self.top if other.top is _UNIT else self.top * other.top
-        return Packed(top, bottom, self.unit * other.unit)
+        return Packed(top, bottom, product(self.unit, other.unit))
 
-    def __matmul__(self, other: Scalars) -> Scalars:
+    def contract(self, mine: Move, other: Scalars, theirs: Move) -> Scalars:
         if not isinstance(other, Packed):
-            return self.boxed() @ other
-        left, right = self.settled(), other.settled()
-        if not left.bottom and not right.bottom:
-            return Packed(left.top @ right.top, None, left.unit * right.unit)
-        if (first := left._cleared(1)) and (second := right._cleared(0)):
-            return Packed(first[0] @ second[0], first[1] * second[1], left.unit * right.unit)
-        return left.boxed() @ right
+            return self.boxed().contract(mine, other, theirs)
+        left = Integers(mine(self.top.values), self.top.bound)
+        right = Integers(theirs(other.top.values), other.top.bound)
+        bottom = None
+        if self.bottom or other.bottom:
+            first, second = self._cleared(mine, 2), other._cleared(theirs, 1)
+            if first is None or second is None:
+                return self.boxed().contract(mine, other, theirs)
+            left, right, common = left * first[0], right * second[0], first[1] * second[1]
+            bottom = Integers(common.values.ravel(), common.bound)
+        top = left @ right
+        return Packed(Integers(top.values.ravel(), top.bound), bottom, self.unit * other.unit)
 
-    def _cleared(self, axis: int) -> tuple[Integers, Integers] | None:
-        """A matrix as integers over one denominator for each line along an axis, if affordable."""
-        bottoms = np.broadcast_to((self.bottom or _UNIT).values, self.top.values.shape)
-        lines = (bottoms if axis else bottoms.T).tolist()
-        multiples = [_common_multiple(line, 2**13) for line in lines]
+    def _cleared(self, move: Move, axis: int) -> tuple[Integers, Integers] | None:
+        """Multipliers that put each line along an axis over one denominator, and that one."""
+        bottoms = move(np.broadcast_to((self.bottom or _UNIT).values, self.top.values.shape))
+        if bottoms.shape[axis] == 1:
+            return _UNIT, Integers.of(bottoms)
+        lines = np.moveaxis(bottoms, axis, 2)
+        multiples = [_common_multiple(x, 2**13) for matrix in lines.tolist() for x in matrix]
         if None in multiples:
             return None
-        common = np.expand_dims(objects(multiples), axis)
-        return self.top * Integers.of(common // bottoms), Integers.of(common)
+        common = np.expand_dims(objects(multiples).reshape(lines.shape[:2]), axis)
+        return Integers.of(common // bottoms), Integers.of(common)
 
-    def rearranged(self, move: Callable[[Array], Array]) -> Scalars:
+    def rearranged(self, move: Move) -> Scalars:
         top, bottom = self.top, self.bottom
         return Packed(
             Integers(move(top.values), top.bound),
@@ -251,6 +309,13 @@ class Packed(Scalars):
         settled = self.settled()
         return (self.boxed() if settled.bottom else settled).sum_by(keys, size)
 
+    def max_by(self, keys: Array, size: int) -> Scalars:
+        if self.bottom is not None:
+            return Scalars.max_by(self, keys, size)
+        greatest = np.zeros(size, self.top.values.dtype)
+        np.maximum.at(greatest, keys, self.top.values)
+        return Packed(Integers(greatest, self.top.bound), None, self.unit)
+
     def total(self) -> Scalar:
         if self.bottom is None:
             return self.unit * self.top.total()
@@ -264,6 +329,16 @@ class Packed(Scalars):
         if len(self) > 64 and ((bottoms := self.bottom.values) == bottoms.take([0])).all():
             return Packed(self.top, None, self.unit / bottoms.item(0))
         return Packed(*self.top.cancel(self.bottom), self.unit).over_one_denominator()
+
+    def common(self) -> Scalar | None:
+        if self.bottom is not None:
+            return Scalars.common(self)
+        return self[0] if len(set(self.top.values.tolist())) == 1 else None
+
+    def primitive(self) -> Scalars:
+        if self.top.bound < WORD or (common := gmpy2.gcd(0, *self.top.values.tolist())) < 2:
+            return self
+        return Packed(Integers.of(self.top.values // common), self.bottom, self.unit * common)
 
     def over_one_denominator(self) -> Packed:
         """Without `bottom`, unless the common denominator would be far longer than the entries."""
@@ -292,14 +367,19 @@ class Packed(Scalars):
     def _comparable(self, other: Scalars) -> tuple[Array, Array]:
         if not isinstance(other, Packed):
             return self.boxed()._comparable(other)
-        ratio = self.unit / other.unit
-        mine, theirs = self.top.times(ratio.numerator), other.top.times(ratio.denominator)
-        mine = mine * other.bottom if other.bottom else mine
-        theirs = theirs * self.bottom if self.bottom else theirs
+        mine, theirs = self._over_common(other, self.unit / other.unit)
         return mine.values, theirs.values
 
+    def _over_common(self, other: Packed, ratio: mpq) -> tuple[Integers, Integers]:
+        """Both numerators over common denominators, given the ratio of the units."""
+        mine, theirs = self.top.times(ratio.numerator), other.top.times(ratio.denominator)
+        return (
+            mine * other.bottom if other.bottom else mine,
+            theirs * self.bottom if self.bottom else theirs,
+        )
+
     def _floats(self) -> Array:
-        if self.reduced is not None and self.top.bound == WORD:
+        if self.reduced is not None and self.top.bound >= WORD:
             return self.reduced.astype(float)
         above, below = self.unit.numerator, self.unit.denominator
         if (excess := min(above.bit_length(), below.bit_length()) - 128) < 512:
@@ -318,7 +398,7 @@ class Packed(Scalars):
 
     @property
     def is_bulky(self) -> bool:
-        return self.top.bound == WORD and self.unit.denominator.bit_length() > 2**15
+        return self.top.bound.bit_length() > 2**13
 
 
 @attrs.define(eq=False)
@@ -341,6 +421,10 @@ class Boxed(Scalars):
     @property
     def zero(self) -> Scalar:
         return self._element(ZERO)
+
+    @property
+    def is_rational(self) -> bool:
+        return self.field is None
 
     def _element(self, value: Scalar) -> Scalar:
         if isinstance(value, FieldElement):
@@ -367,13 +451,16 @@ class Boxed(Scalars):
         theirs = other.boxed()
         return Boxed(self.values * theirs.values, _one_field(self.field, theirs.field))
 
-    def __matmul__(self, other: Scalars) -> Scalars:
-        theirs = other.boxed()
-        both = Boxed(self.values, _one_field(self.field, theirs.field))
-        sums = [both._sum((row * col).tolist()) for row in self.values for col in theirs.values.T]
-        return both._like(objects(sums).reshape(len(self.values), theirs.values.shape[1]))
+    def contract(self, mine: Move, other: Scalars, theirs: Move) -> Scalars:
+        other = other.boxed()
+        both = Boxed(self.values, _one_field(self.field, other.field))
+        left, right = mine(self.values), theirs(other.values)
+        if left.shape[2] == 1:
+            return Boxed((left * right).ravel(), both.field)
+        lines = ((x, y) for a, b in zip(left, right, strict=True) for x in a for y in b.T)
+        return both._like(objects([both._sum((row * column).tolist()) for row, column in lines]))
 
-    def rearranged(self, move: Callable[[Array], Array]) -> Scalars:
+    def rearranged(self, move: Move) -> Scalars:
         return Boxed(move(self.values), self.field)
 
     def take(self, index: Array) -> Scalars:
@@ -388,7 +475,8 @@ class Boxed(Scalars):
         return self._element(self._sum(self.values.ravel().tolist()))
 
     def inverse(self) -> Scalars:
-        return self._like(objects([1 / value if value else value for value in self]))
+        inverses = objects([1 / value if value else value for value in self])
+        return self._like(inverses.reshape(self.values.shape))
 
     def nonzero(self) -> Array:
         return self._test(bool)

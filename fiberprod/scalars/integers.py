@@ -1,12 +1,16 @@
 """Arrays of integers that never wrap.
 
 An array is held in int64 while a proven bound on its entries allows it, and as big integers
-beyond. This class alone makes that choice.
+beyond. This class alone makes that choice. The same bound foretells a product that would be too
+long, which has to be refused beforehand because GMP aborts when it runs out of memory.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeAlias
 
 import attrs
@@ -15,15 +19,24 @@ import numpy as np
 from gmpy2 import mpz
 from numpy.typing import NDArray
 
+from fiberprod.errors import TooLargeError
+from fiberprod.text import count
+
 Array: TypeAlias = NDArray[Any]
 
 WORD = 2**63
 FLOAT_EXACT = 2**53
+MAX_DIGITS = 1_000_000
+MAX_TABLE_DIGITS = 10**10
+_DIGITS_PER_BIT = math.log10(2)
+_GMP_BITS = 1500  # From here on GMP multiplies faster than Python does.
 _SMALL_PRODUCT = 4096  # Fewer multiplications than this do not repay the conversion to FLINT.
+_IS_LIMITED = ContextVar("digits_are_limited", default=True)
 
 _gcd: Callable[[Array, Array], Array] = np.frompyfunc(gmpy2.gcd, 2, 1)
 _divide: Callable[[Array, Array], Array] = np.frompyfunc(gmpy2.divexact, 2, 1)
 _to_int: Callable[[Array], Array] = np.frompyfunc(int, 1, 1)
+_to_mpz: Callable[[Array], Array] = np.frompyfunc(mpz, 1, 1)
 
 
 def objects(items: Sequence[Any]) -> Array:
@@ -31,9 +44,34 @@ def objects(items: Sequence[Any]) -> Array:
     return np.fromiter(items, object, len(items))
 
 
+def _is_too_long(bits: int, numbers: int) -> bool:
+    digits = bits * _DIGITS_PER_BIT
+    return (digits > MAX_DIGITS or digits * numbers > MAX_TABLE_DIGITS) and _IS_LIMITED.get()
+
+
+def check_digits(bits: int, numbers: int = 1) -> None:
+    """Refuses to compute that many numbers of that length."""
+    if _is_too_long(bits, numbers):
+        raise TooLargeError(
+            f"This needs exact numbers of {count(int(bits * _DIGITS_PER_BIT))} digits, past the "
+            f"limit of {count(MAX_DIGITS)} in one number and {count(MAX_TABLE_DIGITS)} in one "
+            "table; round the entries to fewer digits between steps, or take fewer steps."
+        )
+
+
+@contextmanager
+def any_digits() -> Iterator[None]:
+    """Lifts the limit on digits, for numbers that exist already and only have to be checked."""
+    token = _IS_LIMITED.set(False)
+    try:
+        yield
+    finally:
+        _IS_LIMITED.reset(token)
+
+
 @attrs.define(eq=False)
 class Integers:
-    """Integers in an array: int64 with |x| ≤ `bound` < WORD, or objects with `bound` = WORD.
+    """Integers with |x| ≤ `bound`, in an array of int64 if that is below WORD, else of objects.
 
     >>> (Integers.of([2**62, 1]) * Integers.of([4, 4])).values.tolist()
     [18446744073709551616, 4]
@@ -45,15 +83,16 @@ class Integers:
     @staticmethod
     def of(items: Sequence[int | mpz] | Array) -> Integers:
         """A copy of the items, in the narrowest form that holds them."""
-        if isinstance(items, np.ndarray) and items.dtype != object:
-            bound = max(int(items.max(initial=0)), -int(items.min(initial=0)))
-            return Integers(items.astype(np.int64 if bound < WORD else object), min(bound, WORD))
-        try:
-            if isinstance(items, np.ndarray):
-                return Integers.of(items.astype(np.int64))
-            return Integers.of(np.fromiter(items, np.int64, len(items)))
-        except OverflowError:
-            return Integers(items if isinstance(items, np.ndarray) else objects(items), WORD)
+        if not isinstance(items, np.ndarray):
+            if len(items) <= 100:  # Python finds the bound of a few sooner than numpy does.
+                bound = int(max(max(items), -min(items))) if items else 0
+                return Integers(np.fromiter(items, _dtype(bound), len(items)), bound)
+            try:
+                items = np.fromiter(items, np.int64, len(items))
+            except OverflowError:
+                items = objects(items)
+        bound = _largest(items)
+        return Integers(items.astype(_dtype(bound)), bound)
 
     @property
     def wide(self) -> Array:
@@ -62,43 +101,55 @@ class Integers:
     def take(self, index: Array) -> Integers:
         return Integers(self.values.take(index), self.bound)
 
-    def _tight(self) -> int:
-        """The least bound. The recorded one costs nothing, but overestimates."""
-        return int(np.abs(self.values).max(initial=0)) if self.bound < WORD else WORD
+    def _operands(self, other: Integers, terms: int, cells: int) -> tuple[Array, Array, int]:
+        """Both arrays, in a type that holds a sum of that many products, and its bound."""
+        mine, theirs, bound = self.values, other.values, self.bound * other.bound * terms
+        if self.bound < WORD > other.bound:
+            if bound < WORD or (bound := _largest(mine) * _largest(theirs) * terms) < WORD:
+                return mine, theirs, bound
+        elif (bits := bound.bit_length()) > _GMP_BITS or cells > 2**20:
+            if _is_too_long(bits, cells):  # A recorded bound costs nothing, but overestimates.
+                bound = _largest(mine) * _largest(theirs) * terms
+                check_digits(bound.bit_length(), cells)
+            if bits > _GMP_BITS and mine.size <= theirs.size and type(theirs.item(0)) is int:
+                mine = _to_mpz(mine)
+            elif bits > _GMP_BITS and mine.size > theirs.size and type(mine.item(0)) is int:
+                theirs = _to_mpz(theirs)
+        return mine.astype(object, copy=False), theirs.astype(object, copy=False), max(bound, WORD)
 
     def __mul__(self, other: Integers) -> Integers:
-        bound = self.bound * other.bound
-        if max(self.bound, other.bound) < WORD and (
-            bound < WORD or (bound := self._tight() * other._tight()) < WORD
-        ):
+        if 0 < (bound := self.bound * other.bound) < WORD:
             return Integers(self.values * other.values, bound)
-        return Integers(self.wide * other.wide, WORD)
+        if not (cells := np.broadcast(self.values, other.values).size):
+            return Integers.of(self.values * other.values)
+        mine, theirs, bound = self._operands(other, 1, cells)
+        return Integers(mine * theirs, bound)
+
+    def __add__(self, other: Integers) -> Integers:
+        kind = _dtype(bound := self.bound + other.bound)
+        return Integers(self.values.astype(kind) + other.values.astype(kind), bound)
 
     def times(self, factor: int | mpz) -> Integers:
-        if factor == 1:
-            return self
-        size = abs(int(factor)) if -WORD < factor < WORD else WORD
-        return self * Integers(np.array([factor], np.int64 if size < WORD else object), size)
+        return self if factor == 1 else self * Integers.of([factor])
 
     def sum_by(self, keys: Array, size: int) -> Integers:
         """Entry k is the sum of the entries whose key is k."""
-        values, bound = self.values, self.bound * max(len(keys), 1)
+        values, bound = self.values, self.bound * (len(keys) or 1)
         if self.bound < WORD <= bound:
-            bound = self._tight() * int(np.bincount(keys).max(initial=0))
-        if bound >= WORD:
-            values, bound = self.wide, WORD
+            bound = _largest(values) * int(np.bincount(keys).max())
+            values = values.astype(_dtype(bound), copy=False)
         sums = np.zeros(size, values.dtype)
         np.add.at(sums, keys, values)
         return Integers(sums, bound)
 
     def total(self) -> mpz:
-        if self.bound * self.values.size < WORD:
+        if self.values.size > 100 and self.bound * self.values.size < WORD:
             return mpz(int(self.values.sum()))
-        return sum(self.values.ravel().tolist(), mpz(0))
+        return mpz(sum(self.values.ravel().tolist()))
 
     def cancel(self, other: Integers) -> tuple[Integers, Integers]:
         """Both arrays, divided entry by entry by their greatest common divisor."""
-        if max(self.bound, other.bound) < WORD:
+        if self.bound < WORD > other.bound:
             common = np.gcd(self.values, other.values)
             return (
                 Integers(self.values // common, self.bound),
@@ -109,24 +160,39 @@ class Integers:
         return Integers.of(_divide(top, common)), Integers.of(_divide(bottom, common))
 
     def __matmul__(self, other: Integers) -> Integers:
-        (rows, inner), columns = self.values.shape, other.values.shape[1]
-        if max(self.bound, other.bound) < WORD:
-            bound = self._tight() * other._tight() * inner
-            if bound <= FLOAT_EXACT:  # Every partial sum is then an integer that a float holds.
-                product = self.values.astype(float) @ other.values.astype(float)
-                return Integers(product.astype(np.int64), bound)
-            if bound < WORD:
-                return Integers(self.values @ other.values, bound)
+        """The products of two stacks of matrices."""
+        (stack, rows, inner), columns = self.values.shape, other.values.shape[2]
+        mine, theirs, bound = self._operands(other, inner, stack * rows * columns)
+        if inner == 1:
+            return Integers(mine * theirs, bound)
         if rows * inner * columns < _SMALL_PRODUCT or min(rows, inner, columns) < 8:
-            return Integers(self.wide @ other.wide, WORD)
+            return Integers(mine @ theirs, bound)
+        if bound <= FLOAT_EXACT:  # Every partial sum is then an integer that a float holds.
+            return Integers((mine.astype(float) @ theirs.astype(float)).astype(np.int64), bound)
+        if bound < WORD:
+            return Integers(mine @ theirs, bound)
         from flint import fmpz_mat
 
-        left, right = (fmpz_mat(_to_int(side.values).tolist()) for side in (self, other))
-        entries = objects([mpz(int(entry)) for entry in (left * right).entries()])
-        return Integers(entries.reshape(rows, columns), WORD)
+        sides = (map(fmpz_mat, _to_int(side.values).tolist()) for side in (self, other))
+        entries = [mpz(int(x)) for a, b in zip(*sides, strict=True) for x in (a * b).entries()]
+        return Integers(objects(entries).reshape(stack, rows, columns), bound)
 
     def over(self, other: Integers) -> Array:
         """The nearest float to each quotient."""
-        if all(x.bound <= FLOAT_EXACT or x._tight() <= FLOAT_EXACT for x in (self, other)):
+        if self.bound < WORD > other.bound and all(
+            x.bound <= FLOAT_EXACT or _largest(x.values) <= FLOAT_EXACT for x in (self, other)
+        ):
             return np.true_divide(self.values, other.values)
         return np.asarray(_to_int(self.values) / _to_int(other.values), float)
+
+
+def _dtype(bound: int) -> type:
+    return np.int64 if bound < WORD else object
+
+
+def _largest(values: Array) -> int:
+    """The greatest absolute value."""
+    if values.size <= 100:
+        listed = values.ravel().tolist() or [0]
+        return int(max(max(listed), -min(listed)))
+    return max(int(values.max()), -int(values.min()))

@@ -15,11 +15,23 @@ from typing import NoReturn
 import attrs
 import numpy as np
 
-from fiberprod.engine.rows import Rows, box, check_listing, column
-from fiberprod.engine.rule import Axes, Part, Rule, permutation
-from fiberprod.engine.tree import Tree
+from fiberprod.engine import (
+    Axes,
+    Cells,
+    Factor,
+    Part,
+    Product,
+    Rows,
+    Rule,
+    Table,
+    box,
+    check_listing,
+    column,
+    permutation,
+    total,
+)
 from fiberprod.errors import CarrierError, UnknownLabelError
-from fiberprod.scalars.arrays import Scalars, ones
+from fiberprod.scalars.arrays import integers
 from fiberprod.scalars.integers import Array, objects
 from fiberprod.sets.labels import Label, Positions, clean, refuse_repeat, signatures
 from fiberprod.sets.lookalikes import hint
@@ -91,7 +103,11 @@ class FinSet:
 
     @cached_property
     def _hash(self) -> int:
-        return hash(frozenset(self) if self.size <= _HASHED_WHOLE else self.size)
+        return hash(
+            frozenset(self)
+            if self.size <= _HASHED_WHOLE
+            else total(Product(self._cells, self._signatures))
+        )
 
     # The rest translates between labels and codes, for the other modules of the package.
 
@@ -117,14 +133,13 @@ class FinSet:
         return any(isinstance(part, tuple) for part in self._form)
 
     @cached_property
-    def _rows(self) -> Rows:
-        """The codes of all elements, in order."""
-        return box(tuple([axis.size for axis in self._axes]))
+    def _cells(self) -> Cells:
+        return Cells(tuple([axis.size for axis in self._axes]))
 
     @property
-    def _indicator(self) -> Tree:
-        """A fresh tree that is 1 on every element."""
-        return Tree.table(self._rows, ones(self.size))
+    def _rows(self) -> Rows:
+        """The codes of all elements, in order."""
+        return self._cells.rows
 
     def _part(self, axis: int) -> tuple[FinSet, int]:
         """The listed set or grid that an axis belongs to, and the first axis of that set."""
@@ -134,7 +149,7 @@ class FinSet:
         """The distinct rows that the elements have on some axes."""
         if not self:
             return self._rows.select(axes)
-        return box(tuple([self._axes[axis].size for axis in axes]))
+        return box(tuple([self._cells.sizes[axis] for axis in axes]))
 
     def _image(self, rule: Rule) -> Rows:
         """The distinct values of a rule."""
@@ -166,8 +181,19 @@ class FinSet:
         return objects(self._listed)
 
     @cached_property
-    def _signatures(self) -> Scalars:
-        return signatures(self._listed)
+    def _signatures(self) -> tuple[Factor, ...]:
+        """Factors whose product is the signature of each label."""
+        pairs = enumerate(zip(self._axes, self._places_in_label(0), strict=True))
+        return tuple(
+            [
+                Factor(Table(axis._rows, integers(signatures(axis._listed, place))), (n,))
+                for n, (axis, place) in pairs
+            ]
+        )
+
+    def _places_in_label(self, place: int) -> list[int]:
+        """Where each axis stands, if the whole label stands at `place` (see `signatures`)."""
+        return [place]
 
     def _encode(self, label: Label) -> Sequence[int]:
         codes = self._codes(label)

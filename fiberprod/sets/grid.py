@@ -4,22 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product, repeat
-from operator import itemgetter
+from operator import is_, itemgetter
 from typing import NoReturn
 
 import attrs
-import numpy as np
 
-from fiberprod.engine.rows import Rows, box, check_listing
-from fiberprod.engine.rule import Rule
-from fiberprod.engine.tree import Site, Tree
+from fiberprod.engine import Cells, Part, Rows, Rule, check_listing, permutation
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
-from fiberprod.scalars.arrays import ones
-from fiberprod.sets.finset import SHOWN, FinSet
-from fiberprod.sets.labels import Label
-from fiberprod.sets.lookalikes import hint
+from fiberprod.sets.finset import SHOWN, FinSet, recoding
+from fiberprod.sets.labels import Label, inner_place
+from fiberprod.sets.lookalikes import check_variables, hint
 from fiberprod.sets.maps import Map, Surjection
 from fiberprod.text import brief, count, listing, require
 
@@ -37,18 +33,29 @@ class Grid(FinSet):  # type: ignore[override]
 
     variables: tuple[str, ...]
     _levels: tuple[FinSet, ...]
+    _places: dict[str, int]
+    _cells: Cells
 
     def __init__(self, levels: Mapping[str, Iterable[Label]]) -> None:
-        require(levels, Mapping, "The argument of Grid, {name: levels},")
-        for name in levels:
-            require(name, str, "The name of a variable")
-        axes = (given if type(given) is FinSet else FinSet(given) for given in levels.values())
-        self.__attrs_init__(tuple(map(str, levels)), tuple(axes))
+        if type(levels) is not dict:
+            require(levels, Mapping, "The argument of Grid, {name: levels},")
+        if set(map(type, levels)) != {str}:
+            for name in levels:
+                require(name, str, "The name of a variable")
+            levels = {str(name): given for name, given in levels.items()}
+        self._fill(tuple(levels), tuple(map(_listed, levels.values())))
+
+    def _fill(self, variables: tuple[str, ...], levels: tuple[FinSet, ...]) -> Grid:
+        places = {name: axis for axis, name in enumerate(variables)}
+        self.__attrs_init__(
+            variables, levels, places, Cells(tuple([len(x._listed) for x in levels]))
+        )
+        return self
 
     @cached_property
     def size(self) -> int:
         """The number of cells, which may be too large for `len`."""
-        return math.prod([levels.size for levels in self._levels])
+        return math.prod(self._cells.sizes)
 
     def levels(self, name: str) -> FinSet:
         """The levels of one variable.
@@ -64,7 +71,7 @@ class Grid(FinSet):  # type: ignore[override]
         >>> Grid({"x": "ab", "y": [0, 1]}).project("y", "x").cod
         Grid({'y': [0, 1], 'x': ['a', 'b']})
         """
-        return Surjection(self._projection(names))
+        return Surjection(projection(self, subgrid(self, names)))
 
     def coordinate(self, name: str) -> Surjection:
         """The projection onto the bare levels of one variable.
@@ -74,15 +81,8 @@ class Grid(FinSet):  # type: ignore[override]
         """
         return Surjection(self._onto(self.levels(name), [self._axis(name)]))
 
-    def _projection(self, names: Sequence[str]) -> Map:
-        axes = [self._axis(name) for name in names]
-        if len(set(axes)) < len(axes):
-            twice = next(name for name in names if names.count(name) > 1)
-            raise InputValueError(f"The variable {brief(twice)} is named twice; name it once.")
-        return self._onto(Grid({self.variables[axis]: self._levels[axis] for axis in axes}), axes)
-
-    def _onto(self, cod: FinSet, axes: list[int]) -> Map:
-        return (Surjection if self else Map)._of(self, cod, Rule(axes))
+    def _onto(self, cod: FinSet, parts: Sequence[Part]) -> Map:
+        return (Surjection if self._cells.bound else Map)._of(self, cod, Rule(parts))
 
     def __iter__(self) -> Iterator[Label]:
         check_listing(self.size, self._width)
@@ -104,8 +104,8 @@ class Grid(FinSet):  # type: ignore[override]
         return hash((self.variables, self._levels))
 
     @cached_property
-    def _places(self) -> dict[str, int]:
-        return dict(zip(self.variables, range(len(self.variables)), strict=True))
+    def _single_variables(self) -> tuple[Grid, ...]:
+        return tuple([subgrid(self, [name]) for name in self.variables])
 
     def _axis(self, name: str) -> int:
         if not isinstance(name, str):
@@ -130,14 +130,8 @@ class Grid(FinSet):  # type: ignore[override]
     def _form(self) -> tuple[Hashable, ...]:
         return (self.variables,)
 
-    @property
-    def _indicator(self) -> Tree:
-        tree = Tree.table(box(()), ones(1))
-        for levels in self._levels:
-            here = Site(len(tree.nodes) - 1, np.zeros(len(tree.nodes[-1].rows), np.intp), ())
-            there = Site(0, np.zeros(levels.size, np.intp), ())
-            tree.axes += tree.attach(here, levels._indicator, there, ones(1))
-        return tree
+    def _places_in_label(self, place: int) -> list[int]:
+        return [inner_place(place, axis) for axis in range(self._width)]
 
     def _codes(self, label: Label) -> Sequence[int] | None:
         if not isinstance(label, tuple):
@@ -152,7 +146,7 @@ class Grid(FinSet):  # type: ignore[override]
         columns = (
             axis._columns(part).columns[0] for axis, part in zip(self._levels, parts, strict=True)
         )
-        return Rows(tuple(axis.size for axis in self._levels), tuple(columns), (len(labels),))
+        return Rows(self._cells.sizes, tuple(columns), (len(labels),))
 
     def _label(self, codes: Sequence[int]) -> Label:
         return tuple([axis._listed[code] for axis, code in zip(self._levels, codes, strict=True)])
@@ -188,6 +182,69 @@ def named(carrier: FinSet) -> Grid:
             "or aggregate it along a map."
         )
     return carrier
+
+
+def subgrid(grid: Grid, names: Iterable[str]) -> Grid:
+    """The grid of some of the variables, in the given order."""
+    axes = list(map(grid._axis, names))
+    variables = tuple([grid.variables[axis] for axis in axes])
+    made = object.__new__(Grid)._fill(variables, tuple([grid._levels[axis] for axis in axes]))
+    if len(made._places) < len(axes):
+        twice = next(name for name in variables if variables.count(name) > 1)
+        raise InputValueError(f"The variable {brief(twice)} is named twice; name it once.")
+    return made
+
+
+def union(grids: Sequence[Grid]) -> Grid:
+    """The grid of all variables, in order of first appearance, each with its first levels."""
+    first = grids[0]
+    new: dict[str, FinSet] = {}
+    for grid in grids[1:]:
+        for name, levels in zip(grid.variables, grid._levels, strict=True):
+            if name not in first._places and name not in new:
+                new[name] = levels
+    if not new:
+        return first
+    check_variables([grid.variables for grid in grids])
+    # The first grid may be long, so its parts are copied whole.
+    places = first._places | {name: axis for axis, name in enumerate(new, first._width)}
+    cells = Cells((*first._cells.sizes, *[levels.size for levels in new.values()]))
+    made = object.__new__(Grid)
+    made.__attrs_init__((*first.variables, *new), (*first._levels, *new.values()), places, cells)
+    return made
+
+
+def projection(grid: Grid, onto: Grid) -> Map:
+    """The map onto a grid of some of the variables, which may list their levels in other orders."""
+    width = onto._width
+    if grid.variables[:width] == onto.variables and all(map(is_, grid._levels, onto._levels)):
+        return grid._onto(onto, range(width))
+    parts: list[Part] = []
+    for name, levels in zip(onto.variables, onto._levels, strict=True):
+        mine = grid._levels[axis := grid._axis(name)]
+        is_same = mine is levels or mine._listed == levels._listed
+        if (
+            is_same
+            or recoding(mine, levels, f"The levels of {brief(name)} in the two tables") is None
+        ):
+            parts.append(axis)
+        else:
+            parts.append(permutation(axis, levels._columns(mine._listed).keys))
+    return grid._onto(onto, parts)
+
+
+def shared(first: Grid, second: Grid) -> list[str]:
+    """The variables that both grids have, in the order of the first."""
+    return sorted(first._places.keys() & second.variables, key=first._places.__getitem__)
+
+
+def _listed(levels: Iterable[Label]) -> FinSet:
+    if type(levels) is range and levels.stop - levels.start <= 1000:
+        return _short_range(levels)
+    return levels if type(levels) is FinSet else FinSet(levels)
+
+
+_short_range = lru_cache(64)(FinSet)
 
 
 def unzip(labels: Sequence[Label], width: int) -> list[list[Label]]:

@@ -15,18 +15,19 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from gmpy2 import mpq
+from toolz import groupby
 
-from fiberprod.engine.rows import MAX_CELLS, check_listing
+from fiberprod.engine import MAX_CELLS, check_listing
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
-from fiberprod.scalars.arrays import Scalars, array, integers
+from fiberprod.scalars.integers import Array
 from fiberprod.text import brief
 
 Label: TypeAlias = Any
 """A hashable value. Users index into their own labels, so it is not typed as `Hashable`."""
 
 MAX_DEPTH = 200  # Python compares and pickles tuples by recursion.
+_SCRAMBLER = 0x9E3779B97F4A7C15
 _PLAIN = {int, str, bool, bytes, type(None)}
-_PRIME = 65521
 
 
 class Positions(dict[Label, int]):
@@ -109,11 +110,32 @@ def leaves(label: Label) -> list[Label]:
     return found
 
 
-def signatures(labels: Sequence[Label]) -> Scalars:
-    """A number for each label, to hash by. That of a tuple is the product of those of its parts."""
-    if any(issubclass(kind, tuple) for kind in set(map(type, labels))):
-        return array([math.prod([hash(x) % _PRIME + 1 for x in leaves(label)]) for label in labels])
-    return integers(np.fromiter(map(hash, labels), np.int64, len(labels)) % _PRIME + 1)
+def signatures(labels: Sequence[Label], place: int = 0) -> Array:
+    """A scrambled number for each label, to hash by, which depends on its `place` in a tuple.
+
+    That of a tuple is the product of those of its parts, so a sum over tuples can stay factored.
+    """
+    if not any(issubclass(kind, tuple) for kind in set(map(type, labels))):
+        bits = np.fromiter(map(hash, labels), np.int64, len(labels)).view(np.uint64)
+        bits = (bits ^ np.uint64(place)) * np.uint64(_SCRAMBLER)
+        bits = (bits ^ (bits >> 32)) * np.uint64(_SCRAMBLER)
+        return (bits >> 36).astype(np.int64) + 1
+    found = np.ones(len(labels), object)
+    shapes = groupby(
+        lambda n: len(x) if isinstance(x := labels[n], tuple) else None, range(len(labels))
+    )
+    for length, members in shapes.items():
+        alike = [labels[n] for n in members]
+        if length is None:
+            found[members] = signatures(alike, place)
+        for n, parts in enumerate(zip(*alike, strict=True) if length else ()):
+            found[members] *= signatures(parts, inner_place(place, n))
+    return found
+
+
+def inner_place(place: int, position: int) -> int:
+    """The place of one part of a tuple that is at `place`."""
+    return (place + position + 1) * _SCRAMBLER % (2**64 - 59)
 
 
 def _leaf_types(labels: Sequence[Label]) -> set[type]:

@@ -9,8 +9,7 @@ from typing import Any, Self, overload
 import attrs
 import numpy as np
 
-from fiberprod.engine.rows import Rows, box, fibers, match
-from fiberprod.engine.rule import Rule
+from fiberprod.engine import Factor, Product, Rows, Rule, box, fibers, match, total
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
 from fiberprod.scalars.integers import Array
 from fiberprod.sets.finset import SHOWN, FinSet, recoding
@@ -18,6 +17,7 @@ from fiberprod.sets.labels import Label, distinct
 from fiberprod.text import brief, call, listing, pretty, require
 
 POINT = FinSet([()])
+_TO_POINT = Rule.tabulate((), box(()), POINT._rows)
 
 
 @attrs.frozen(init=False, eq=False, repr=False)
@@ -93,8 +93,7 @@ class Map:
         Surjection({'a': (), 'b': ()})
         """
         require(dom, FinSet, "The domain")
-        rule = Rule.tabulate((), box(()), POINT._rows)
-        made = (Surjection if dom else Map)._of(dom, POINT, rule)
+        made = (Surjection if dom else Map)._of(dom, POINT, _TO_POINT)
         return made if isinstance(made, cls) else cls(made)
 
     def __call__(self, label: Label) -> Label:
@@ -158,12 +157,19 @@ class Map:
 
     @cached_property
     def _hash(self) -> int:
-        return hash((self.dom, self.cod, self.dom.size <= SHOWN and frozenset(self.items())))
+        if self.dom.size <= SHOWN:
+            return hash((self.cod, frozenset(self.items())))
+        # Σ signature(x) · signature(p(x))², which does not list the domain.
+        images = [
+            Factor(table, (self._rule.parts[axis],)) for table, (axis,) in self.cod._signatures
+        ]  # type: ignore[index]
+        graph = Product(self.dom._cells, (*self.dom._signatures, *images, *images))
+        return hash((self.cod, total(graph)))
 
     @cached_property
     def _images(self) -> Rows:
         """The codes of the image of each element."""
-        return self._rule(self.dom._rows.select(self._rule.axes))
+        return self._rule.images(self.dom._rows)
 
     @cached_property
     def _fibers(self) -> tuple[Rows, Array, Array]:
@@ -191,8 +197,8 @@ class Map:
         for axis, parts in enumerate(zip(self._rule.parts, theirs.parts, strict=True)):
             for values in self.dom._trials(Rule(parts)) if parts[0] != parts[1] else ():
                 mine, others = values.flat_columns()
-                for n in np.flatnonzero(mine != others)[:1]:
-                    levels = self.cod._axes[axis]
+                if (differs := mine != others).any():
+                    n, levels = differs.argmax(), self.cod._axes[axis]
                     return levels._label([mine[n]]), levels._label([others[n]])
         return None
 

@@ -15,24 +15,19 @@ from typing import Any, TypeVar
 import attrs
 import numpy as np
 
-from fiberprod.engine.contraction import occupied, push
-from fiberprod.engine.drawing import draw
-from fiberprod.engine.rows import MAX_CELLS, Rows, check_listing, match, pairs, stack
-from fiberprod.engine.rule import Axes, Lookup, Rule
-from fiberprod.engine.subtrees import locate
-from fiberprod.engine.tree import Site, Tree, side_by_side
+from fiberprod import engine
+from fiberprod.engine import MAX_CELLS, Axes, Cells, Pairing, Product, Rows, Rule, moved
 from fiberprod.errors import InputValueError, TooLargeError
-from fiberprod.scalars.arrays import ones
 from fiberprod.sets.finset import SHOWN, FinSet
 from fiberprod.sets.grid import Grid, unzip
-from fiberprod.sets.labels import Label
+from fiberprod.sets.labels import Label, inner_place
 from fiberprod.sets.maps import Map, Surjection
 from fiberprod.text import brief, count, require
 
 T = TypeVar("T")
 
 MAX_NESTING = 10_000
-_SMALL = 256  # Up to this size, listing is quicker than passing messages.
+_TRIED = 2**16  # Past this many values, a few random ones are tried before all are listed.
 
 
 @attrs.frozen(init=False, eq=False, repr=False)
@@ -47,8 +42,7 @@ class Pullback(FinSet):  # type: ignore[override]
 
     p: Surjection
     q: Surjection
-    _q_rule: Rule  # The rule of q, into the codes of p's codomain.
-    _width: int
+    _cells: Cells
     _pairings: int
 
     def __init__(self, p: Map, q: Map) -> None:
@@ -56,13 +50,16 @@ class Pullback(FinSet):  # type: ignore[override]
         require(q, Map, "The second map of a pullback")
         aligned = q._into(p.cod, "The codomains of the second and the first map")
         p, q = (leg if isinstance(leg, Surjection) else Surjection(leg) for leg in (p, q))
+        if q.cod is not p.cod:  # Both legs then give the same codes.
+            q = type(q)._of(q.dom, p.cod, aligned)
         pairings = 1 + sum(leg.dom._pairings for leg in (p, q) if isinstance(leg.dom, Pullback))
         if pairings > MAX_NESTING:
             raise TooLargeError(
                 f"A pullback may be built from at most {MAX_NESTING:,} pullbacks; "
                 "name the variables and use `glue`, whose labels are flat."
             )
-        self.__attrs_init__(p, q, aligned, p.dom._width + q.dom._width, pairings)
+        cells = Cells(Pairing(p.dom._cells, q.dom._cells, p._rule, aligned))
+        self.__attrs_init__(p, q, cells, pairings)
 
     @cached_property
     def size(self) -> int:
@@ -75,7 +72,7 @@ class Pullback(FinSet):  # type: ignore[override]
                 and leg.cod.size > MAX_CELLS // 100
             ):
                 return other.dom.size * leg.dom.size // leg.cod.size
-        return int(self._counted.total())
+        return engine.size(self._cells)
 
     def __bool__(self) -> bool:
         return bool(self.p.cod)
@@ -126,7 +123,9 @@ class Pullback(FinSet):  # type: ignore[override]
         return into.lift(self.fst >> a, self.snd >> b)
 
     def __iter__(self) -> Iterator[Label]:
-        return iter(self._few if self.size <= SHOWN else self._labels(self._rows))
+        if self._cells.are_few:
+            return iter(self._few)
+        return chain.from_iterable(map(self._labels, engine.in_order(self._cells)))
 
     def __reduce__(self) -> tuple[object, ...]:
         steps = [
@@ -176,36 +175,24 @@ class Pullback(FinSet):  # type: ignore[override]
     def _form(self) -> tuple[Hashable, ...]:
         return tuple(2 if isinstance(part, Pullback) else part._form[0] for part, _ in self._layout)
 
-    def _images(self, first: Rows, second: Rows) -> tuple[Rows, Rows]:
-        p, q = self.p._rule, self._q_rule
-        return p(first.select(p.axes)), q(second.select(q.axes))
-
-    @cached_property
-    def _rows(self) -> Rows:
-        def pair(part: Pullback, first: Rows, second: Rows) -> Rows:
-            base, (p, q) = match(*part._images(first, second))
-            i, j = pairs(p, q, len(base))
-            return first.take(i).beside(second.take(j))
-
-        check_listing(self.size, self._width)
-        return self._fold(lambda part, _: part._rows, pair)
-
-    @cached_property
-    def _counted(self) -> Tree:
-        def pair(part: Pullback, first: Tree, second: Tree) -> Tree:
-            (a, p, reads_a), (b, q, reads_b) = (
-                locate(first, part.p._rule),
-                locate(second, part._q_rule),
-            )
-            base, (keys_a, keys_b) = match(p, q)
-            here, there = Site(a, keys_a, reads_a), Site(b, keys_b, reads_b)
-            return side_by_side(first, here, second, there, ones(len(base)), (False, False))
-
-        return self._fold(lambda part, _: part._indicator, pair)
+    @property
+    def _width(self) -> int:
+        return self._cells.width
 
     @property
-    def _indicator(self) -> Tree:
-        return self._counted.copy()
+    def _rows(self) -> Rows:
+        if not self._cells.is_small:
+            engine.check_listing(self.size, self._width)
+        return self._cells.rows
+
+    def _places_in_label(self, place: int) -> list[int]:
+        todo, places = [place], []
+        for part, _ in self._layout:
+            if isinstance(part, Pullback):
+                todo += inner_place(outer := todo.pop(), 1), inner_place(outer, 0)
+            else:
+                places += part._places_in_label(todo.pop())
+        return places
 
     def _part(self, axis: int) -> tuple[FinSet, int]:
         part: FinSet = self
@@ -228,20 +215,17 @@ class Pullback(FinSet):  # type: ignore[override]
             return rows
         if len(axes) == self._width:
             return self._rows
-        if self.size <= _SMALL:
-            return self._rows.select(axes).distinct()[0]
-        return occupied(self._counted, axes)[0]
+        return self._image(Rule(axes))
 
     def _image(self, rule: Rule) -> Rows:
-        if self._within_one_part(rule.axes) is not None or self.size <= _SMALL:
-            return FinSet._image(self, rule)
-        return occupied(push(self._counted, rule, onto=False))[0]
+        if (rows := self._within_one_part(rule.axes)) is not None:
+            return rule(rows).distinct()[0]
+        return engine.image(self._cells, rule)
 
     def _trials(self, rule: Rule) -> Iterator[Rows]:
         # Two rules that mostly differ can have too many pairs of values to list.
-        sizes = (x.size if isinstance(x, Lookup) else self._axes[x].size for x in rule.parts)
-        if math.prod(sizes) > _SMALL**2 < self.size:
-            yield rule(draw(self._counted, 32, np.random.default_rng(0)).select(rule.axes))
+        if math.prod(self._cells.sizes_of(rule.parts)) > _TRIED < self.size:
+            yield rule.images(engine.draw(Product(self._cells), 32, np.random.default_rng(0)))
         yield self._image(rule)
 
     def _codes(self, label: Label) -> Sequence[int] | None:
@@ -256,16 +240,8 @@ class Pullback(FinSet):  # type: ignore[override]
                 todo += top[::-1]
             else:
                 return None
-        return codes if self._sides[0].one(codes) == self._sides[1].one(codes) else None
-
-    @cached_property
-    def _sides(self) -> tuple[Rule, Rule]:
-        """Two rules on this set's axes that agree exactly on its elements."""
-        links = [(part, start) for part, start in self._layout if isinstance(part, Pullback)]
-        first = (part.p._rule.shifted(start) for part, start in links)
-        second = (part._q_rule.shifted(start + part.p.dom._width) for part, start in links)
-        p, q = (Rule([x for rule in side for x in rule.parts]) for side in (first, second))
-        return p, q
+        left, right = self._cells.sides
+        return codes if left.one(codes) == right.one(codes) else None
 
     def _columns(self, labels: Sequence[Label]) -> Rows:
         todo, rows = [labels], Rows((), (), (len(labels),))
@@ -274,8 +250,7 @@ class Pullback(FinSet):  # type: ignore[override]
                 todo += unzip(todo.pop(), 2)[::-1]
             else:
                 rows = rows.beside(part._columns(todo.pop()))
-        p, q = (rule(rows.select(rule.axes)).keys for rule in self._sides)
-        if not np.array_equal(p, q):
+        if not self._cells.holds(rows).all():
             raise ValueError
         return rows
 
@@ -301,14 +276,15 @@ class Pullback(FinSet):  # type: ignore[override]
         for (mine, start), (theirs, _) in zip(self._layout[::-1], other._layout[::-1], strict=True):
             if isinstance(mine, Pullback) and isinstance(theirs, Pullback) and mine is not theirs:
                 middle = start + mine.p.dom._width
-                legs = (mine.p._rule, theirs.p._rule, start), (mine._q_rule, theirs._q_rule, middle)
+                legs = (mine.p._rule, theirs.p._rule, start), (mine.q._rule, theirs.q._rule, middle)
                 if recoding.is_identity and all(a.parts == b.parts for a, b, _ in legs):
                     continue
                 met = []
                 for ours, their, offset in legs:
-                    moved = recoding.then(their.shifted(offset), self._reach)
-                    met.append(self._image(Rule([*ours.shifted(offset).parts, *moved.parts])))
-                if not len(stack(met).distinct()[0]) == mine.p.cod.size == theirs.p.cod.size:
+                    axes = range(offset, self._width)
+                    recoded = recoding.then(Rule(moved(their.parts, axes)), self._reach)
+                    met.append(self._image(Rule([*moved(ours.parts, axes), *recoded.parts])))
+                if not len(engine.stack(met).distinct()[0]) == mine.p.cod.size == theirs.p.cod.size:
                     return False
         return True
 

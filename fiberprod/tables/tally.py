@@ -13,15 +13,13 @@ from typing import Any, Literal
 import attrs
 import numpy as np
 
-from fiberprod.engine.rows import Rows, box
-from fiberprod.engine.tree import Tree
+from fiberprod.engine import Rows, Table, box, from_keys
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
-from fiberprod.probability.vector import Vector
+from fiberprod.probability import Vector, parts
 from fiberprod.scalars.arrays import Scalars, integers, ones
 from fiberprod.scalars.integers import WORD, Array
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.grid import Grid
-from fiberprod.sets.labels import Label, clean, distinct, unambiguous
+from fiberprod.sets import FinSet, Grid, Label, clean, distinct, subgrid, unambiguous
+from fiberprod.sets.codes import cells, encode_all
 from fiberprod.sets.lookalikes import difference, hint, twins_among
 from fiberprod.tables import columns, engines, published
 from fiberprod.tables.columns import Column
@@ -101,20 +99,20 @@ class Records:
 
     def count(self, names: Sequence[str]) -> Vector:
         """The table on some of the variables."""
-        grid = Grid({name: self.grid.levels(name) for name in names})
-        sizes, codes = tuple(axis.size for axis in grid._axes), [self.codes[x] for x in names]
+        grid = subgrid(self.grid, names)
+        sizes, codes = cells(grid).sizes, [self.codes[x] for x in names]
         length = len(codes[0] if self.weights is None else self.weights)
         if 0 < grid.size < WORD:
-            return Vector._of(grid, Tree.table(*_added(sizes, codes, length, self.weights)))
+            return parts.from_table(grid, Table(*_added(sizes, codes, length, self.weights)))
         rows = Rows(sizes, tuple(column.astype(np.intp) for column in codes), (length,))
         weights = ones(length) if self.weights is None else self.weights
-        return Vector._of(grid, Tree.grouped(rows, weights))
+        return parts.from_table(grid, Table.grouped(rows, weights))
 
 
 def _added(
     sizes: tuple[int, ...], codes: list[Array], length: int, weights: Scalars | None
 ) -> tuple[Rows, Scalars]:
-    """Like `Tree.grouped`, but several times faster, by keys of the narrowest type."""
+    """Like `Table.grouped`, but several times faster, by keys of the narrowest type."""
     size = math.prod(sizes)
     keys = np.zeros(length, np.min_scalar_type(size))
     for base, column in zip(sizes, codes, strict=True):
@@ -130,12 +128,7 @@ def _added(
     else:
         keys, places = np.unique(keys, return_inverse=True)
         sums = weights.sum_by(places, len(keys))
-    digits = []
-    for base in reversed(sizes):
-        higher = keys // base
-        digits.append((keys - higher * base).astype(np.intp))
-        keys = higher
-    return Rows(sizes, tuple(reversed(digits)), keys.shape), sums
+    return from_keys(keys, sizes), sums
 
 
 def _names(variables: Sequence[str]) -> list[str]:
@@ -202,7 +195,7 @@ def _axis(
             + hint(seen, axis)
         )
     places = np.zeros(len(is_seen), np.min_scalar_type(axis.size))
-    places[is_seen] = axis._encode_all(seen).keys
+    places[is_seen] = encode_all(axis, seen).keys
     return axis, places[codes]
 
 

@@ -10,7 +10,6 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import fiberprod as fp
-from fiberprod.probability import comparison
 from tests import oracle
 
 SIDES = st.sampled_from(["first", "second"])
@@ -188,7 +187,7 @@ def test_equality_of_unlike_trees_without_listing(case, data):
     part, rest = some_names(data, joint), some_names(data, joint)
     rest += [name for name in names if name not in part + rest]
     other = fp.glue(joint.marginal(*part), joint.marginal(*rest)).marginal(*names)
-    with mock.patch.object(comparison, "_LISTED", 0):
+    if True:
         assert (joint == other) == (other == joint) == (dict(other.items()) == f)
 
 

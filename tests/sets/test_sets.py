@@ -51,7 +51,7 @@ cospans = st.integers(1, 3).flatmap(lambda n: st.tuples(*[oracle.onto(list(range
 )
 def test_values_survive_repr_pickle_and_copy(value):
     for twin in (
-        eval(repr(value), dict(vars(fp))),
+        eval(repr(value), {name: getattr(fp, name) for name in fp.__all__}),
         pickle.loads(pickle.dumps(value)),
         copy.deepcopy(value),
     ):

@@ -13,7 +13,7 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from fiberprod.combinations.glue import glue
+from fiberprod.combinations import glue
 from fiberprod.decomposable import DecomposableModel, odds
 from fiberprod.decomposable.parametrizations import Kind
 from fiberprod.errors import ZeroMassError

@@ -50,7 +50,7 @@ def operator(method: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
 
     def apply(self: Any, other: Any) -> Any:
         if type(other) is not type(self):
-            if isinstance(other, np.ndarray):
+            if hasattr(other, "__array_ufunc__"):  # An array or a vector knows how.
                 return NotImplemented
             other = self.of(other)
         return method(self, other)

@@ -1,0 +1,122 @@
+"""The Markov combination of tables on named variables (Example 13).
+
+The metacategories are the cells of the shared variables, and the pullback is written as a flat
+grid. Gluing the clique tables of a junction tree, in order, gives its decomposable distribution.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from fiberprod.combinations.combination import Family, check_keep, kind_of
+from fiberprod.combinations.junctions import Link, in_given_order, in_running_order
+from fiberprod.errors import (
+    CarrierError,
+    InconsistentError,
+    InputTypeError,
+    InputValueError,
+    ZeroMassError,
+)
+from fiberprod.probability import Keep, Margin, Vector, formula, gaps, multiply, parts
+from fiberprod.sets import Grid, Map, named, projection, union
+from fiberprod.text import brief
+
+T = TypeVar("T", bound=Vector | Family)
+
+Weigh = Callable[[Margin, Margin, Margin | Keep | None], Vector]
+"""Gives the factor w for two margins, as `formula.block_weights` does."""
+
+
+def glue(f: T, g: T, *more: T, margin: Keep | Vector | Family | None = None) -> T:
+    """Combines tables or models on grids along their shared variables, by name and label.
+
+    `margin` says whose margin on the shared variables is kept: "first", "second", or for two tables
+    a `Dist`. More than two are then folded from the left. None demands that the tables agree, and
+    their order does not matter unless they form a cycle.
+
+    >>> f = fp.Vector([4, 1, 1, 4], on=fp.Grid({"x": "ab", "y": [0, 1]})).normalize()
+    >>> g = fp.Vector([1, 4, 4, 1], on=fp.Grid({"z": [0, 1], "x": "ba"})).normalize()
+    >>> glue(f, g).marginal("y", "z")[0, 0]
+    mpq(17,50)
+    """
+    tables: tuple[Any, ...] = f, g, *more
+    for table in tables:
+        if not isinstance(table, Vector) and not isinstance(table, Family):
+            raise InputTypeError(f"Each table to glue is a Vector or a Model, not {brief(table)}.")
+    if not isinstance(margin, Vector | Family):
+        check_keep(margin)
+    elif more:
+        raise InputValueError("A given margin suits two tables only; glue them two at a time.")
+    for value in *tables, margin:
+        if not isinstance(value, Vector | str | None):
+            return value._glued(tables, margin)  # type: ignore[no-any-return]
+    return parts.cast(kind_of(*tables, margin), glued(tables, margin, formula.block_weights))  # type: ignore[return-value]
+
+
+def glued(tables: Sequence[Vector], margin: Keep | Vector | None, weigh: Weigh) -> Vector:
+    """The first table, times each other one with the factor w of its link."""
+    grids = [named(table.carrier) for table in tables]
+    whole = union(grids)
+    links = in_running_order(grids, whole) if margin is None else None
+    is_cyclic = margin is None and links is None
+    factors = [tables[0]]
+
+    def so_far(separator: Grid) -> tuple[Vector, Map]:
+        factors[:] = [multiply(factors)]
+        return factors[0], projection(named(factors[0].carrier), separator)
+
+    def weights(link: Link, g: Margin) -> Vector:
+        separator = link.separator
+        joint = Margin("first operand", lambda: so_far(separator))
+        if link.parent is None or margin == "second":
+            return weigh(joint, g, _given(margin, separator))
+        # The parent has the joint's margin; or under "first", weight wherever the joint has.
+        parent = Margin(
+            "first operand",
+            lambda: (tables[link.parent], projection(grids[link.parent], separator)),
+        )
+        try:
+            return weigh(parent, g, _given(margin, separator))
+        except ZeroMassError:
+            return weigh(joint, g, _given(margin, separator))
+
+    for link in in_given_order(grids, whole) if links is None else links:
+        table, leg = tables[link.table], projection(grids[link.table], link.separator)
+        try:
+            w = weights(link, Margin.of("second operand", table, leg))
+        except InconsistentError as error:
+            raise _inconsistent(error, link, is_cyclic) from None
+        factors.append(_multiplied_out(table * w.pull(leg)))
+    return Vector(multiply(factors).marginal(*whole.variables), on=whole)
+
+
+def check_margin(margin: Grid, shared: Sequence[str]) -> None:
+    """Refuses a margin that is not on just the shared variables."""
+    if set(margin.variables) != set(shared):
+        raise CarrierError(
+            f"The margin is on {brief(margin.variables)}, but the tables share "
+            f"{brief(tuple(shared))}; give a margin on exactly those."
+        )
+
+
+def _given(margin: Keep | Vector | None, separator: Grid) -> Margin | Keep | None:
+    if not isinstance(margin, Vector):
+        return margin
+    check_margin(grid := named(margin.carrier), separator.variables)
+    return Margin.of("margin", margin, projection(grid, separator))
+
+
+def _multiplied_out(conditional: Vector) -> Vector:
+    """As one table, which a plan can find to sum to one."""
+    return parts.from_product(conditional.carrier, parts.product_of(conditional).absorbed())
+
+
+def _inconsistent(error: InconsistentError, link: Link, is_cyclic: bool) -> InconsistentError:
+    message = f"On {brief(link.separator.variables)}: {error}"
+    if is_cyclic and link.parent is None:
+        message = (
+            "The tables form a cycle, and gluing does not extend them to a joint: on "
+            f"{brief(link.separator.variables)} the earlier ones imply another margin than table "
+            f"{link.table + 1} has, where {gaps(error.differences)}. Leave a table out, or keep "
+            'some margins with margin="first" or "second".'
+        )
+    return InconsistentError(message, error.differences)

@@ -1,0 +1,68 @@
+"""The order in which tables on named variables are glued.
+
+An order has the *running intersection property* if the variables that each table shares with all
+earlier ones lie in one of those, its *parent*. A family is *acyclic* if it has such an order, and
+maximum cardinality search then finds one (Tarjan and Yannakakis, 1984).
+"""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from fiberprod.sets import Grid, shared, subgrid
+
+
+class Link(NamedTuple):
+    """A table's position, its parent's if it has one, and the grid that it shares."""
+
+    table: int
+    parent: int | None
+    separator: Grid
+
+
+def in_given_order(grids: Sequence[Grid], whole: Grid) -> list[Link]:
+    """A link for each table after the first. `whole` is the grid of all their variables."""
+    return list(_links(grids, range(len(grids)), whole))
+
+
+def in_running_order(grids: Sequence[Grid], whole: Grid) -> list[Link] | None:
+    """The same, in an order in which every table has a parent, if the family is acyclic."""
+    for order in range(len(grids)), _by_most_shared(grids):
+        links = list(_links(grids, order, whole))
+        if all(link.parent is not None for link in links):
+            return links
+    return None
+
+
+def _links(grids: Sequence[Grid], order: Iterable[int], whole: Grid) -> Iterator[Link]:
+    first, *others = order
+    steps, step_of = [first], dict.fromkeys(grids[first].variables, 0)
+    for table in others:
+        known = [name for name in shared(whole, grids[table]) if name in step_of]
+        # If any earlier table has them all, the one that brought the last of them has.
+        parent = steps[max([step_of[name] for name in known], default=0)]
+        has_all = set(known).issubset(grids[parent].variables)
+        yield Link(table, parent if has_all else None, subgrid(whole, known))
+        for name in grids[table].variables:
+            step_of.setdefault(name, len(steps))
+        steps.append(table)
+
+
+def _by_most_shared(grids: Sequence[Grid]) -> Iterator[int]:
+    """The first table, and then always one that shares the most variables with those before it."""
+    holders = defaultdict(list)
+    for table, grid in enumerate(grids):
+        for name in grid.variables:
+            holders[name].append(table)
+    counts = dict.fromkeys(range(len(grids)), 0)
+    heap = [(0, table) for table in counts]
+    while counts:
+        if counts.pop(table := heapq.heappop(heap)[1], None) is None:
+            continue
+        yield table
+        for name in grids[table].variables:
+            for other in holders.pop(name, ()):
+                if other in counts:
+                    counts[other] += 1
+                    heapq.heappush(heap, (-counts[other], other))

@@ -1,0 +1,234 @@
+"""The factor graph of a product: tables on numbered variables, ready for a plan.
+
+Each axis is a variable, and so is the value of each lookup, which one more table defines. An
+equation of the cells makes two variables one. A table with a single row, as evidence is, fixes its
+variables, and every other table is sliced there.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import chain
+
+from fiberprod.engine.cells import Cells
+from fiberprod.engine.plan import NOTHING, Outline
+from fiberprod.engine.product import Block, Factor, Product, flattened
+from fiberprod.engine.rows import Rows, box
+from fiberprod.engine.rule import Axes, Lookup, Part, moved
+from fiberprod.engine.table import Table
+from fiberprod.scalars.arrays import ONE, ZERO, constant, ones
+from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.oracle import formally
+
+_UNPRUNED = 3  # With no more factors than this, looking for heads costs more than it saves.
+
+
+class _OutOfReach(Exception):
+    """A message has summed out an axis that is needed."""
+
+
+class Graph:
+    """The product's terms are `scale` times the product of `tables`, on the `outlines`' variables.
+
+    With a `block`, that block's message stands for all of its terms.
+    """
+
+    def __init__(self, product: Product, asked: Iterable[Part], block: Block | None = None) -> None:
+        self.lookups: dict[Hashable, Lookup] = {}
+        self.definitions: dict[Table, list[Lookup]] = {}
+        self.fixed: dict[int, int] = {}
+        self.scale: Scalar = ONE
+        self.spent = 0
+        self.beliefs: defaultdict[int, list[tuple[Axes, Table]]] | None = None
+        self._same: dict[int, int] = {}
+        self._derived: dict[Hashable, int] = {}
+        self._width = product.cells.width
+
+        cells = product.cells if product.table is None else Cells(product.table.rows.sizes)
+        if block is None:
+            self.sizes, factors, skip = dict(enumerate(cells.sizes)), product.factors, None
+        else:
+            factors, skip = self._shortcut(product, block)
+        for left, right in cells.equations(skip):
+            if (a := self._add(left)) != (b := self._add(right)):
+                self._same[max(a, b)] = min(a, b)
+        for part in asked:
+            self._add(part)
+        if cells.pairing is None and block is None and not any(map(_has_lookup, factors)):
+            scoped = [(tuple(parts), table) for table, parts in factors]
+        else:
+            scoped = [(tuple(map(self._add, parts)), table) for table, parts in factors]
+        self._outline(self._sliced(scoped + list(self._defined())))
+
+    @staticmethod
+    def of(product: Product, asked: Sequence[Part] = (), *, whole: bool = False) -> Graph:
+        """A graph with a variable for each part asked. Unless `whole`, it may lack other axes."""
+        graph: Graph | None = product.cache.graph
+        lookups = [part for part in asked if isinstance(part, Lookup)]
+        if graph is not None and all(part.identity in graph.lookups for part in lookups):
+            return graph
+        blocks = [x for x in product.terms if isinstance(x, Block) and x.message is not None]
+        if blocks and not whole:
+            try:
+                return Graph(product, asked, max(blocks, key=lambda block: len(block.axes)))
+            except _OutOfReach:
+                pass
+        if graph is not None:
+            return Graph(product, lookups)
+        product.cache.graph = graph = Graph(product, lookups)
+        return graph
+
+    def variable(self, part: Part) -> int:
+        variable = part if isinstance(part, int) else self._derived[part.identity]
+        while variable in self._same:
+            variable = self._same[variable]
+        return variable
+
+    def _add(self, part: Part) -> int:
+        if isinstance(part, int):
+            if part not in self.sizes:
+                raise _OutOfReach
+        elif part.identity not in self._derived:
+            if not all(axis in self.sizes for axis in part.axes):
+                raise _OutOfReach
+            self._derive(part)
+            self.lookups[part.identity] = part
+        return self.variable(part)
+
+    def _derive(self, lookup: Lookup) -> None:
+        variable = self._derived.setdefault(lookup.identity, self._width + len(self._derived))
+        self.sizes[variable] = lookup.size
+
+    def _shortcut(self, product: Product, block: Block) -> tuple[list[Factor], tuple[Cells, int]]:
+        """The factors with the block's message for the block, and the cells that it has summed."""
+        assert block.message is not None
+        (inner, parts, table), axes, cells = block.message, block.axes, product.cells
+        if not isinstance(axes, range) or (inner.pairing and not cells.pairing):
+            raise _OutOfReach
+        if cells.pairing is None:
+            outside = chain(range(axes.start), range(axes.stop, cells.width))
+            self.sizes = {axis: cells.sizes[axis] for axis in outside}
+        else:
+            boxes = [(x, at) for x, at in cells.parts((inner, axes.start)) if x.pairing is None]
+            self.sizes = {at + n: size for x, at in boxes for n, size in enumerate(x.sizes)}
+            if len(self.sizes) + len(axes) != cells.width:
+                raise _OutOfReach
+        message = Factor(table, moved(parts, axes))
+        for part, size in zip(message.parts, table.rows.sizes, strict=True):
+            if isinstance(part, Lookup):
+                self._derive(part)
+            else:
+                self.sizes[part] = size
+        others = list(product.terms)
+        del others[next(n for n, term in enumerate(others) if term is block)]
+        return [message, *flattened(others, cells.width)], (inner, axes.start)
+
+    def _defined(self) -> Iterator[tuple[Axes, Table]]:
+        """For each list of axes that lookups read, a table of ones with their values beside."""
+        groups: defaultdict[Hashable, list[Lookup]] = defaultdict(list)
+        for lookup in self.lookups.values():
+            if lookup.size != 1:
+                groups[lookup.axes, None if lookup.rows.is_box else lookup.rows].append(lookup)
+        for lookups in groups.values():
+            rows, axes = lookups[0].rows, lookups[0].axes
+            for lookup in lookups:
+                rows = rows.beside(
+                    Rows((lookup.size,), (lookup.codes.reshape(rows.shape),), rows.shape)
+                )
+            self.definitions[table := Table(rows, ones(len(rows)))] = lookups
+            yield tuple(map(self.variable, [*axes, *lookups])), table
+
+    def _sliced(self, scoped: list[tuple[Axes, Table]]) -> list[tuple[Axes, Table]]:
+        """The tables without fixed variables, and without a variable twice."""
+        fixed = self.fixed
+        fixed.update((self.variable(x), 0) for x, size in self.sizes.items() if size == 1)
+        for scope, table in scoped:
+            if not table.rows.is_box and len(table.rows) == 1:
+                for variable, codes in zip(scope, table.rows.columns, strict=True):
+                    fixed.setdefault(variable, codes.item(0))
+        untouched = fixed.keys().isdisjoint
+        return [
+            (scope, table)
+            if untouched(scope) and len(set(scope)) == len(scope)
+            else table.sliced(scope, fixed)
+            for scope, table in scoped
+        ]
+
+    def _outline(self, scoped: list[tuple[Axes, Table]]) -> None:
+        if 0 in self.sizes.values():
+            scoped, self.scale, self.sizes = [], ZERO, {}
+        outlines, self.tables = [], list[Table]()
+        seen: set[int] = set()
+        covered = set(self.fixed) | self._same.keys()
+        for scope, table in scoped:
+            if not scope:
+                self.scale = self.scale * table.weights.total()
+                continue
+            head = NOTHING
+            if len(scoped) <= _UNPRUNED or table in self.definitions:
+                table = _settled(table)
+            else:
+                new = tuple([n for n, variable in enumerate(scope) if variable not in seen])
+                table, columns, total = _conditional(table, new)
+                if total is not ONE:
+                    self.scale = self.scale * total
+                head = frozenset([scope[n] for n in columns])
+                seen.update(scope)
+            covered.update(head or scope)
+            rows = table.rows
+            outlines.append(Outline(scope, rows.sizes, None if rows.is_box else len(rows), head))
+            self.tables.append(table)
+        # A variable that no table would be left to sum over counts once for each level.
+        for variable in sorted(self.sizes.keys() - covered):
+            sizes = (self.sizes[variable],)
+            outlines.append(Outline((variable,), sizes, None, NOTHING))
+            self.tables.append(Table(box(sizes), ones(*sizes)))
+        self.outlines = tuple(outlines)
+
+
+def _has_lookup(factor: Factor) -> bool:
+    return not isinstance(factor.parts, range) and Lookup in map(type, factor.parts)
+
+
+def _memo(table: Table) -> dict[object, object]:
+    if table.memo is None:
+        table.memo = {}
+    return table.memo
+
+
+def _settled(table: Table) -> Table:
+    """The table in the form that is cheapest to add."""
+    if (weights := _memo(table).get(None)) is None:
+        weights = _memo(table)[None] = table.weights.settled()
+    return table if weights is table.weights else Table(table.rows, weights)  # type: ignore[arg-type]
+
+
+def _conditional(table: Table, new: Axes) -> tuple[Table, Axes, Scalar]:
+    """The table over a number, columns on which that was computed to sum to one, and the number.
+
+    The likeliest such columns are the `new` ones, whose variables no earlier factor has.
+    """
+    if (found := _memo(table).get(new)) is None:
+        found = _memo(table)[new] = _find_head(Table(table.rows, _settled(table).weights), new)
+    return found  # type: ignore[return-value]
+
+
+def _find_head(table: Table, new: Axes) -> tuple[Table, Axes, Scalar]:
+    rows, weights, width = table.rows, table.weights, len(table.rows.sizes)
+    candidates = [new] if 0 < len(new) < width else []
+    if weights.is_rational and table.cells <= 64 * len(rows):
+        candidates += [(n,) for n in reversed(range(width)) if (n,) != new]
+    if weights.is_rational and len(new) == width:
+        candidates.append(new)
+    for head in candidates:
+        tail = rows.select([n for n in range(width) if n not in head])
+        if (size := math.prod(tail.sizes)) <= len(rows):
+            with formally():  # What is remembered of a table has to hold at every point.
+                total = weights.sum_by(tail.keys, size).common()
+                if total == 1:
+                    return table, head, ONE
+            if total is not None and weights.is_rational and total > 0:
+                return Table(rows, weights * constant(1 / total)), head, total
+    return table, (), ONE

@@ -1,0 +1,180 @@
+"""Sums of a product: over all cells, along a rule, or onto many small scopes at once."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from fiberprod.engine import plan
+from fiberprod.engine.cells import FEW, Cells
+from fiberprod.engine.graph import Graph
+from fiberprod.engine.ordering import Scope
+from fiberprod.engine.product import Factor, Message, Product
+from fiberprod.engine.rows import Rows, column
+from fiberprod.engine.rule import Axes, Lookup, Part, Rule
+from fiberprod.engine.table import Table
+from fiberprod.scalars.arrays import ONE, constant, ones, product
+from fiberprod.scalars.field import Scalar
+
+_POINT = Cells(())
+_PATIENCE = 8  # Steps for each factor that single questions may take before all are answered.
+
+Answer = list[tuple[Axes, Table]]
+
+
+def total(vector: Product) -> Scalar:
+    """The sum of all entries."""
+    if vector.table is not None and vector.semiring.simplify is None:
+        return vector.table.weights.total()
+    return push(vector, Rule(()), _POINT).cell(())
+
+
+def size(cells: Cells) -> int:
+    """The number of cells."""
+    if cells.pairing is None:
+        return math.prod(cells.sizes)
+    return len(cells.rows) if cells.is_small else int(total(Product(cells)))
+
+
+def push(vector: Product, rule: Rule, onto: Cells) -> Product:
+    """The sum along a rule. What it leaves of the factors stays factored."""
+    if vector.table is not None:
+        summed = Table.grouped(rule.images(vector.table.rows), vector.table.weights)
+        return _simplified(Product.of(onto, summed, vector.semiring))
+    graph = Graph.of(vector, rule.parts)
+    images = list(map(graph.variable, rule.parts))
+    derived, implied = _determined(graph, images)
+    kept = frozenset([*images, *derived]).difference(graph.fixed)
+    answer = [(x, table) for x, table in _answer(graph, kept, vector) if table not in implied]
+    result = _assembled(graph, answer, images, derived, onto, vector)
+    if result.table is not None and images:
+        result = Product.of(onto, result.table.map(lambda x: x.primitive()), vector.semiring)
+        vector.cache.message = Message(vector.cells, rule.parts, result.table)  # type: ignore[arg-type]
+    return result.scaled(vector.scale)
+
+
+def margins(
+    vector: Product, scopes: Sequence[Sequence[Part]], ontos: Sequence[Cells]
+) -> list[Product]:
+    """The sum along each list of parts, onto its box. Together they cost about as much as two."""
+    if vector.table is not None or len(scopes) < 2:
+        return [push(vector, Rule(x), onto) for x, onto in zip(scopes, ontos, strict=True)]
+    graph = Graph.of(vector, [part for parts in scopes for part in parts], whole=True)
+    images = [list(map(graph.variable, parts)) for parts in scopes]
+    targets = tuple([frozenset(variables).difference(graph.fixed) for variables in images])
+    answers = plan.marginals(graph.outlines, targets).run(graph.tables, vector.semiring)
+    return [
+        _assembled(graph, answer, variables, {}, onto, vector, vector.scale)
+        for answer, variables, onto in zip(answers, images, ontos, strict=True)
+    ]
+
+
+def _answer(graph: Graph, kept: Scope, vector: Product) -> Answer:
+    if kept and graph.beliefs:
+        for variables, table in min((graph.beliefs[x] for x in kept), key=len):
+            if kept.issubset(variables):
+                columns = [n for n, variable in enumerate(variables) if variable in kept]
+                return [(tuple([variables[n] for n in columns]), table.onto(columns))]
+    steps = plan.marginal(graph.outlines, kept)
+    (answer,) = steps.run(graph.tables, vector.semiring)
+    if graph.beliefs is None and not any(table.weights.is_bulky for _, table in answer):
+        graph.spent += len(steps.steps)
+        if graph.spent > _PATIENCE * len(graph.tables) > FEW:
+            _calibrate(
+                graph, vector, _PATIENCE * 2 * steps.cost * len(graph.tables) // len(steps.steps)
+            )
+    return answer
+
+
+def _calibrate(graph: Graph, vector: Product, budget: int) -> None:
+    """Keeps the marginal on every factor, if that costs no more than single questions have."""
+    beliefs: defaultdict[int, Answer] = defaultdict(list)
+    scopes = tuple([frozenset(outline.variables) for outline in graph.outlines])
+    with suppress(plan.TooWideError):
+        if (steps := plan.marginals(graph.outlines, scopes)).cost <= budget:
+            for scope, answer in zip(scopes, steps.run(graph.tables, vector.semiring), strict=True):
+                variables = sorted(scope)
+                onto = Cells(tuple([graph.sizes[x] for x in variables]))
+                if (table := _product(answer, variables, {}, onto, ONE).table) is not None:
+                    for variable in variables:
+                        beliefs[variable].append((tuple(variables), table))
+    graph.beliefs = beliefs
+
+
+def _determined(graph: Graph, images: list[int]) -> tuple[dict[int, Lookup], set[Table]]:
+    """Variables that the images decide, as lookups on those, and the tables that say no more.
+
+    Such variables are kept, because summing them out would join their tables.
+    """
+    derived: dict[int, Lookup] = {}
+    implied = set()
+    axes = {variable: axis for axis, variable in enumerate(images)} if graph.definitions else {}
+    for table, lookups in graph.definitions.items():
+        read, known = list(map(graph.variable, lookups[0].axes)), len(derived)
+        if all(variable in axes for variable in read):
+            own = tuple([axes[variable] for variable in read])
+            for x in lookups:
+                if (variable := graph.variable(x)) not in axes and variable not in graph.fixed:
+                    derived.setdefault(variable, Lookup(own, x.rows, x.codes, x.size))
+            if lookups[0].rows.is_box and len(derived) == known + len(lookups):
+                implied.add(table)
+    return derived, implied
+
+
+def _assembled(
+    graph: Graph,
+    answer: Answer,
+    images: list[int],
+    derived: dict[int, Lookup],
+    onto: Cells,
+    vector: Product,
+    scale: Scalar = ONE,
+) -> Product:
+    """The answer as a product on the codomain, whose axes have the variables `images`."""
+    if graph.fixed:
+        for variable in graph.fixed.keys() & images:
+            if (size := graph.sizes.get(variable, 0)) > 1:
+                point = column(np.array([graph.fixed[variable]]), size)
+                answer = [*answer, ((variable,), Table(point, ones(1)))]
+    result = _product(answer, images, derived, onto, product(graph.scale, scale))
+    result.semiring = vector.semiring
+    return _simplified(result)
+
+
+def _product(
+    answer: Answer, images: list[int], derived: dict[int, Lookup], onto: Cells, scale: Scalar
+) -> Product:
+    if len(answer) == 1 and not derived:
+        variables, table = answer[0]
+        is_sparse = not table.rows.is_box and set(variables) == set(images)
+        if list(variables) == images or is_sparse:
+            rows = (
+                table.rows.select(list(map(variables.index, images))) if is_sparse else table.rows
+            )
+            weights = table.weights if scale is ONE else table.weights * constant(scale)
+            return Product.of(onto, Table(rows, weights))
+    parts: dict[int, Part] = dict(derived)
+    factors = []
+    for axis, variable in enumerate(images):
+        if (first := parts.setdefault(variable, axis)) != axis:
+            size = onto.sizes[axis]
+            diagonal = Rows((size, size), (np.arange(size),) * 2, (size,))
+            factors.append(Factor(Table(diagonal, ones(size)), (first, axis)))
+    # Small tables first: their product may cancel.
+    for variables, table in sorted(answer, key=lambda item: len(item[1].rows)):
+        factors.append(Factor(table, tuple([parts[x] for x in variables])))
+    result = Product(onto, tuple(factors), scale)
+    if onto.bound <= max([FEW, *(len(table.rows) for table, _ in factors)]) or onto.are_few:
+        return Product.of(onto, Table(onto.rows, result.entries(onto.rows)))
+    return result
+
+
+def _simplified(vector: Product) -> Product:
+    simplify = vector.semiring.simplify
+    if simplify is None or vector.table is None:
+        return vector
+    return Product.of(vector.cells, vector.table.map(simplify), vector.semiring)

@@ -1,0 +1,107 @@
+"""Tables: a weight for each of some distinct rows, and zero for all other rows.
+
+A table is *dense* if its rows are a box, and otherwise *sparse*.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+
+from fiberprod.engine.rows import Rows, box, match
+from fiberprod.engine.rule import Axes
+from fiberprod.scalars.arrays import Scalars, integers
+from fiberprod.scalars.integers import Array
+
+
+@attrs.define(eq=False)
+class Table:
+    """Distinct rows with their weights. `memo` is for what is worked out about it."""
+
+    rows: Rows
+    weights: Scalars
+    memo: dict[object, Any] | None = attrs.field(default=None, init=False)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Table, (self.rows, self.weights)
+
+    @staticmethod
+    def grouped(rows: Rows, weights: Scalars) -> Table:
+        """The table with the weights of equal rows added up."""
+        if rows.is_box:
+            return Table(rows, weights)
+        distinct, (places,) = match(rows)
+        return Table(distinct, weights.sum_by(places, len(distinct)))
+
+    def map(self, change: Callable[[Scalars], Scalars]) -> Table:
+        return Table(self.rows, change(self.weights))
+
+    def at(self, wanted: Rows) -> Scalars:
+        """The weight of each wanted row, in a shape that broadcasts to `wanted.shape`."""
+        if not len(self.rows):
+            return integers(np.zeros(1, np.int64))
+        found = self.rows.find(wanted)
+        if self.rows.is_box or found.min(initial=0) >= 0:
+            return self.weights.take(found)
+        return self.weights.take(found) * integers(found >= 0)
+
+    def listed(self, wanted: Rows) -> Scalars:
+        """The weight of each wanted row, in one line."""
+        if wanted is self.rows:
+            return self.weights
+        if self.rows.is_box:
+            return self.weights.take(wanted.keys)
+        return self.at(wanted).rearranged(wanted.flat)
+
+    def onto(self, columns: Sequence[int]) -> Table:
+        """The sum onto some columns."""
+        return Table.grouped(self.rows.select(columns), self.weights)
+
+    def nonzero(self) -> Table:
+        return self if (mask := self.weights.nonzero()).all() else self.where(mask)
+
+    def where(self, mask: Array) -> Table:
+        kept = np.flatnonzero(mask)
+        return Table(self.rows.take(kept), self.weights.take(kept))
+
+    def sorted(self) -> Table:
+        if self.rows.is_box or (self.rows.keys[:-1] < self.rows.keys[1:]).all():
+            return self
+        order = self.rows.keys.argsort()
+        return Table(self.rows.take(order), self.weights.take(order))
+
+    def relabelled(self, orders: dict[int, Array]) -> Table:
+        """The table whose code c in column n stands for this one's `orders[n][c]`."""
+        rows = self.rows
+        changes = orders if rows.is_box else {n: order.argsort() for n, order in orders.items()}
+        columns = (changes[n][x] if n in changes else x for n, x in enumerate(rows.columns))
+        changed = Rows(rows.sizes, tuple(columns), rows.shape)
+        return Table(rows, self.listed(changed)) if rows.is_box else Table(changed, self.weights)
+
+    def sliced(self, scope: Axes, fixed: dict[int, int]) -> tuple[Axes, Table]:
+        """The rows on which fixed variables have their codes, and a repeated variable has one."""
+        rows, free = self.rows, tuple(dict.fromkeys(v for v in scope if v not in fixed))
+        if rows.is_box and len(set(scope)) == len(scope):
+            pairs = list(zip(scope, rows.sizes, strict=True))
+            index = (*[fixed.get(v, slice(None)) for v, size in pairs if size > 1], ...)
+            weights = self.weights.rearranged(lambda x: x.reshape(rows.shape)[index].ravel())
+            return free, Table(box(tuple([size for v, size in pairs if v not in fixed])), weights)
+        kept = self.where(rows.agree(scope, fixed))
+        return free, kept.onto(list(map(scope.index, free)))
+
+    @property
+    def cells(self) -> int:
+        """The number of rows of the box that this table lies in."""
+        return math.prod(self.rows.sizes)
+
+
+def aligned(first: Table, second: Table) -> tuple[Rows, Scalars, Scalars]:
+    """Rows that include those of both tables, with each table's weights on them."""
+    if first.rows is second.rows or (first.rows.is_box and second.rows.is_box):
+        return first.rows, first.weights, second.weights
+    rows, (mine, theirs) = match(first.rows, second.rows)
+    return rows, first.weights.sum_by(mine, len(rows)), second.weights.sum_by(theirs, len(rows))

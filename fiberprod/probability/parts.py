@@ -1,0 +1,82 @@
+"""Vectors, kernels and samples from and to their parts, for the packages that build on them.
+
+Nothing here checks anything: the caller has to know that the parts make such a value.
+"""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from fiberprod import engine
+from fiberprod.engine import Product, Rows, Semiring, Table
+from fiberprod.probability.kernel import Kernel
+from fiberprod.probability.sample import Sample
+from fiberprod.probability.vector import Vector
+from fiberprod.scalars.arrays import Scalars
+from fiberprod.sets import FinSet, codes
+
+V = TypeVar("V", bound=Vector)
+
+
+# For the packages that may use the engine.
+
+
+def product_of(vector: Vector) -> Product:
+    return vector._product
+
+
+def from_product(carrier: FinSet, product: Product) -> Vector:
+    return Vector._of(carrier, product)
+
+
+def from_table(carrier: FinSet, table: Table) -> Vector:
+    return Vector._of(carrier, Product.of(codes.cells(carrier), table))
+
+
+def matrix_of(kernel: Kernel) -> tuple[Vector, FinSet]:
+    """The vector on the pairs of domain and codomain, and the set that the domain was cut from."""
+    return kernel._matrix, kernel._whole
+
+
+def from_matrix(matrix: Vector, whole: FinSet) -> Kernel:
+    return Kernel._of(matrix, whole)
+
+
+def draws_of(sample: Sample) -> Rows:
+    return sample._rows
+
+
+# For all.
+
+
+def cast(kind: type[V], vector: Vector) -> V:
+    """The same entries as a value of another class, such as a `Dist`."""
+    return kind._of(vector.carrier, vector._product)
+
+
+def entries_of(vector: Vector) -> Scalars:
+    """All entries, in the carrier's order."""
+    return vector._product.entries(codes.rows(vector.carrier))
+
+
+def from_entries(carrier: FinSet, entries: Scalars) -> Vector:
+    return from_table(carrier, Table(codes.rows(carrier), entries))
+
+
+def nonzero_entries(vector: Vector, *others: Vector) -> list[Scalars]:
+    """The nonzero entries of a vector in order, and the entries of others at the same labels."""
+    table = engine.occupied(vector._product)
+    beside = [other._on(vector.carrier, "The carriers").entries(table.rows) for other in others]
+    return [table.weights, *beside]
+
+
+def mapped(vector: Vector, change: Callable[[Scalars], Scalars]) -> Vector:
+    """The vector under a change of entries that respects products and keeps zero, factor by factor."""
+    return Vector._of(vector.carrier, vector._product.map(change))
+
+
+def simplified(vector: Vector, simplify: Callable[[Scalars], Scalars]) -> Vector:
+    """The same vector, in which `simplify` rewrites each partial sum of any later sum.
+
+    Vectors that are made from this one inherit that, and reuse the sums that it has made.
+    """
+    return Vector._of(vector.carrier, vector._product.in_semiring(Semiring(simplify=simplify)))
