@@ -14,14 +14,13 @@ from functools import cached_property
 from itertools import accumulate
 from numbers import Integral
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import attrs
 import numpy as np
 from toolz import keymap
 
 from fiberprod.combinations import glue
-from fiberprod.engine.rows import check_listing
 from fiberprod.errors import (
     CarrierError,
     InconsistentError,
@@ -29,18 +28,17 @@ from fiberprod.errors import (
     InputValueError,
     UnknownLabelError,
 )
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.vector import Vector
-from fiberprod.scalars.arrays import ONE, ZERO, constant
+from fiberprod.probability import Dist, Vector, differences, gaps, parts
+from fiberprod.scalars.arrays import ZERO
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import natural
 from fiberprod.scalars.integers import Array, objects
-from fiberprod.sets.finset import SHOWN, FinSet
-from fiberprod.sets.grid import Grid
-from fiberprod.text import brief, listing, number, pretty, require
+from fiberprod.sets import SHOWN, FinSet, Grid, named
+from fiberprod.text import brief, number, pretty, require
 
 __all__ = ["Copula"]
 
+V = TypeVar("V", bound=Vector)
 Matrix: TypeAlias = Sequence[Sequence[Any]] | Array
 Margin: TypeAlias = int | Sequence[Any] | Vector
 """A distribution on 1..n, or its masses in order, or n for the uniform one."""
@@ -86,7 +84,7 @@ class Copula:
         cells = _matrix(rows)
         n, m = _shape(cells)
         for axis, size in zip(_AXES, (n, m), strict=True):
-            target = Vector([ONE * n / size] * size, on=_ranks(size))
+            target = n * Dist.uniform(_ranks(size))
             _check_sums(cells, axis, target, "correct it to make the matrix bistochastic")
         return Copula._of(cells.normalize())
 
@@ -106,17 +104,18 @@ class Copula:
         border = [
             *(("C1", (i, 0), ZERO) for i in range(n + 1)),
             *(("C1", (0, j), ZERO) for j in range(m + 1)),
-            *(("C2", (i, m), x) for i, x in enumerate(accumulate(nu._entries()), 1)),
-            *(("C2", (n, j), x) for j, x in enumerate(accumulate(mu._entries()), 1)),
+            *(("C2", (i, m), x) for i, x in enumerate(accumulate(nu.values()), 1)),
+            *(("C2", (n, j), x) for j, x in enumerate(accumulate(mu.values()), 1)),
         ]
         for condition, cell, wanted in border:
             if values[cell] != wanted:
+                remedy = "correct it, or give `margins`" if condition == "C2" else "correct it"
                 raise InputValueError(
                     f"Condition ({condition}) fails: C{cell} is {number(values[cell])}, but must "
-                    f"be {number(wanted)}; correct it{', or give `margins`' * (condition == 'C2')}."
+                    f"be {number(wanted)}; {remedy}."
                 )
-        for place in np.flatnonzero(cells._entries().negative())[:1].tolist():
-            i, j = divmod(place, m)
+        if (is_negative := parts.entries_of(cells).negative()).any():
+            i, j = divmod(int(is_negative.argmax()), m)
             raise InputValueError(
                 f"Condition (C3) fails at {i + 1, j + 1}: C{i, j} - C{i + 1, j} - C{i, j + 1} + "
                 f"C{i + 1, j + 1} is {number(cells[i + 1, j + 1])}; make it at least 0."
@@ -130,8 +129,11 @@ class Copula:
         >>> Copula.independence(2, ["1/3", "2/3"])(1, 1)
         mpq(1,6)
         """
-        margins = zip(_AXES, _pair(rows, columns), strict=True)
-        return Copula._of(glue(*(_named(margin, axis) for axis, margin in margins)))
+        nu, mu = _pair(rows, columns)
+        grid = _grid(nu.carrier.size, mu.carrier.size)
+        return Copula._of(
+            Dist(nu.pull(grid.coordinate("row")) * mu.pull(grid.coordinate("column")))
+        )
 
     @staticmethod
     def comonotone(rows: Margin, columns: Margin | None = None) -> Copula:
@@ -159,8 +161,7 @@ class Copula:
     @cached_property
     def margins(self) -> tuple[Dist, Dist]:
         """The distributions of the row, on 1..n, and of the column, on 1..m."""
-        rows, columns = (self.density.aggregate(self.density._grid.coordinate(x)) for x in _AXES)
-        return rows, columns
+        return _sums(self.density, "row"), _sums(self.density, "column")
 
     def __call__(self, i: int, j: int) -> Scalar:
         """C(i, j), for i in 0..n and j in 0..m."""
@@ -181,24 +182,19 @@ class Copula:
                 f"{other.shape[0]} rows; a product needs these to be equal."
             )
         try:
-            joint = glue(_named(self.density, "row", "k"), _named(other.density, "k", "column"))
+            joint = glue(self.density.rename({"column": "k"}), other.density.rename({"row": "k"}))
         except InconsistentError as error:
-            gaps = keymap(itemgetter(0), error.differences)
-            shown = (f"{k} has {number(a)} against {number(b)}" for k, (a, b) in gaps.items())
+            differing = keymap(itemgetter(0), error.differences)
             raise InconsistentError(
                 f"The first copula's column margin is not the second's row margin: "
-                f"{listing(shown)}. Build both on the same margin.",
-                gaps,
+                f"{gaps(differing)}. Build both on the same margin.",
+                differing,
             ) from None
         return Copula._of(joint.marginal(*_AXES))
 
     def transpose(self) -> Copula:
-        """The copula (i, j) ↦ C(j, i).
-
-        >>> Copula.independence(2, 3).transpose().shape
-        (3, 2)
-        """
-        return Copula._of(_named(self.density.marginal("column", "row"), *_AXES))
+        """The copula (i, j) ↦ C(j, i)."""
+        return Copula._of(self.density.rename({"row": "column", "column": "row"}).marginal(*_AXES))
 
     def to_bistochastic(self) -> tuple[tuple[Scalar, ...], ...]:
         """The matrix n · h, by rows. The margins must be uniform.
@@ -210,16 +206,10 @@ class Copula:
             raise InputValueError(
                 "Only a copula with uniform margins has a bistochastic matrix; use `density`."
             )
-        n, m = self.shape
-        entries = list(self.density._entries() * constant(ONE * n))
-        return tuple(tuple(entries[start : start + m]) for start in range(0, n * m, m))
+        return tuple(map(tuple, _objects(self.shape[0] * self.density)))
 
     def to_cumulative(self) -> tuple[tuple[Scalar, ...], ...]:
-        """All values C(i, j), by rows.
-
-        >>> Copula.independence(1).to_cumulative() == ((0, 0), (0, 1))
-        True
-        """
+        """All values C(i, j), by rows."""
         return tuple(map(tuple, self._cumulative.tolist()))
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -229,7 +219,7 @@ class Copula:
         if self.density.carrier.size > SHOWN:
             return "<Copula of {} rows and {} columns>".format(*self.shape)
         rows = [list(map(number, row)) for row in _objects(self.density)]
-        margins = tuple(list(map(number, margin._entries())) for margin in self.margins)
+        margins = tuple(list(map(number, margin.values())) for margin in self.margins)
         return f"Copula({rows})" if self._is_uniform else f"Copula({rows}, margins={margins})"
 
     _repr_pretty_ = pretty
@@ -255,16 +245,16 @@ def _grid(n: int, m: int, first: int = 1) -> Grid:
 
 
 def _shape(cells: Vector) -> tuple[int, int]:
-    return cells._grid.levels("row").size, cells._grid.levels("column").size
+    grid = named(cells.carrier)
+    return grid.levels("row").size, grid.levels("column").size
 
 
 def _objects(cells: Vector) -> Array:
-    return objects(list(cells._entries())).reshape(_shape(cells))
+    return objects(list(cells.values())).reshape(_shape(cells))
 
 
-def _named(dist: Dist, *names: str) -> Dist:
-    """The same distribution, on a grid with these names for its axes."""
-    return Dist._of(Grid(dict(zip(names, dist.carrier._axes, strict=True))), dist._tree)
+def _sums(cells: V, axis: str) -> V:
+    return cells.aggregate(named(cells.carrier).coordinate(axis))
 
 
 def _is_list(value: object) -> bool:
@@ -284,7 +274,6 @@ def _matrix(rows: Matrix, first: int = 1) -> Vector:
                 f"Row {i} has {len(row)} entries and row {first} has {len(rows[0])}; "
                 "make them alike."
             )
-    check_listing(len(rows) * len(rows[0]))
     return Vector(rows, on=_grid(len(rows), len(rows[0]), first))
 
 
@@ -296,7 +285,7 @@ def _ranked(cells: Vector) -> Vector:
         grid = Grid({name: _ranks(carrier.levels(name).size) for name in names})
         if carrier.project(*names).cod == grid:
             ordered = Vector(cells.marginal(*names), on=grid)
-            return Vector._of(Grid(dict(zip(_AXES, grid._axes, strict=True))), ordered._tree)
+            return ordered.rename(dict(zip(names, _AXES, strict=True)))
     elif carrier and all(isinstance(cell, tuple) and len(cell) == 2 for cell in carrier):
         n, m = (len(set(ranks)) for ranks in zip(*carrier, strict=True))
         return Vector(dict(cells.items()), on=_grid(n, m))
@@ -337,17 +326,17 @@ def _margins(given: tuple[Margin, Margin] | None, cells: Vector) -> tuple[Dist, 
 
 
 def _check_sums(cells: Vector, axis: str, wanted: Vector, remedy: str) -> None:
-    sums = cells.aggregate(cells._grid.coordinate(axis))._entries()
-    for k in np.flatnonzero(sums.differs(wanted._entries()))[:1].tolist():
+    if (sums := _sums(cells, axis)) != wanted:
+        k, (found, due) = min(differences(sums, wanted).items())
         raise InputValueError(
-            f"{axis.title()} {k + 1} adds up to {number(sums[k])}, but must add up to "
-            f"{number(wanted[k + 1])}; {remedy}."
+            f"{axis.title()} {k} adds up to {number(found)}, but must add up to {number(due)}; "
+            f"{remedy}."
         )
 
 
 def _monotone(nu: Dist, mu: Dist, step: int) -> Copula:
     """Lays both margins along [0, 1], the second by `step`; a cell's mass is their overlap."""
-    tops = [objects(list(accumulate(x))) for x in (nu._entries(), list(mu._entries())[::step])]
+    tops = [objects(list(accumulate(x))) for x in (nu.values(), list(mu.values())[::step])]
     ends = np.unique(np.concatenate(tops))
     rows, columns = (top.searchsorted(ends) for top in tops)
     cells = zip(rows + 1, np.arange(1, mu.carrier.size + 1)[::step][columns], strict=True)

@@ -1,6 +1,7 @@
 """Markov combinations, as morphisms and on named variables."""
 
 from fiberprod.combinations.arrows import Arrow, NaturalPair, aggregate
+from fiberprod.combinations.bounds import Bounds, event_bounds, frechet_bounds, rectangle_bounds
 from fiberprod.combinations.combination import (
     Combination,
     Family,

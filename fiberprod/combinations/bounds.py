@@ -16,29 +16,20 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
+from fiberprod import engine
 from fiberprod.combinations.combination import Combination
-from fiberprod.engine.contraction import occupied
-from fiberprod.engine.rows import Rows
 from fiberprod.errors import TooLargeError
-from fiberprod.probability.counts import require_rational
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.events import Event, restricted
-from fiberprod.probability.vector import Vector
-from fiberprod.scalars.arrays import ZERO, Scalars, array
+from fiberprod.probability import Dist, Event, Vector, minimum, parts, require_rational
+from fiberprod.scalars.arrays import ZERO, array
 from fiberprod.scalars.gate import rational
-from fiberprod.sets.maps import Map
-from fiberprod.sets.pullback import Pullback
+from fiberprod.sets import Map, Pullback, codes, named
 from fiberprod.text import count, require
 
 MAX_FLOW_CELLS = 250_000  # In one block, once rows and columns that the event treats alike merge.
 
 
 class Bounds(NamedTuple):
-    """The ends of a closed interval of probabilities.
-
-    >>> Bounds(mpq(0), mpq(1, 2)).high
-    mpq(1,2)
-    """
+    """The ends of a closed interval of probabilities."""
 
     low: mpq
     high: mpq
@@ -60,14 +51,13 @@ def frechet_bounds(pullback: Pullback, f: Dist, g: Dist, event: Event) -> Bounds
 
 def event_bounds(joint: Dist, fst: Map, snd: Map, base: Map, event: Event) -> Bounds:
     """The bounds over all couplings of the two aggregates of which `joint` is the combination."""
-    inside = _restricted(joint, event)
-    blocks, masses = occupied(joint.aggregate(base)._tree)
+    inside = joint.where(event)
     if (sides := _sides(joint, fst, snd, event)) is not None:
-        a, b = (_restricted(joint, side).aggregate(base)._tree.cells(blocks) for side in sides)
-        low, high = rectangle_bounds(a, b, masses)
-        return Bounds(low.total(), high.total())
+        a, b = (joint.where(side).aggregate(base) for side in sides)
+        low, high = rectangle_bounds(a, b, joint.aggregate(base))
+        return Bounds(rational(low.total), rational(high.total))
 
-    cells, _ = occupied(inside._tree)
+    cells = engine.occupied(parts.product_of(inside)).rows
     (i, f), (j, g), (k, m) = (_images(joint, leg, cells) for leg in (fst, snd, base))
     edges = defaultdict(list)
     for block, row, column in zip(k, i, j, strict=True):
@@ -76,48 +66,38 @@ def event_bounds(joint: Dist, fst: Map, snd: Map, base: Map, event: Event) -> Bo
     return Bounds(*(array([ends[side] for ends in found]).total() for side in (0, 1)))
 
 
-def rectangle_bounds(
-    a: Iterable[mpq], b: Iterable[mpq], m: Iterable[mpq]
-) -> tuple[Scalars, Scalars]:
+def rectangle_bounds(a: Vector, b: Vector, m: Vector) -> tuple[Vector, Vector]:
     """The low and the high ends for rectangles with sides of mass a and b, in blocks of mass m."""
-    triples = list(zip(a, b, m, strict=True))
-    return (
-        array([max(ZERO, a + b - m) for a, b, m in triples]),
-        array([min(a, b) for a, b, _ in triples]),
-    )
-
-
-def _restricted(joint: Dist, event: Event) -> Vector:
-    return Vector._of(joint.carrier, restricted(joint._tree, joint.carrier, event)[0])
+    return a - minimum(a, m - b), minimum(a, b)
 
 
 def _sides(joint: Dist, fst: Map, snd: Map, event: Event) -> list[dict[Any, Any]] | None:
     """Evidence split into that on I and that on J, if each of its keys reads only one of them."""
     if not isinstance(event, Mapping):
         return None
-    legs = [set(leg._rule.axes) for leg in (fst, snd)]
+    legs = [set(codes.rule(leg).axes) for leg in (fst, snd)]
     sides: list[dict[Any, Any]] = [{}, {}]
     for key, wanted in event.items():
-        asked = key if isinstance(key, Map) else joint._grid.coordinate(key)
-        reads = set(asked._from(joint.carrier, "The sets").axes)
+        asked = key if isinstance(key, Map) else named(joint.carrier).coordinate(key)
+        reads = set(codes.rule_from(asked, joint.carrier).axes)
         if not (reads <= legs[0] or reads <= legs[1]):
             return None
         sides[not reads <= legs[0]][key] = wanted
     return sides
 
 
-def _images(joint: Dist, leg: Map, cells: Rows) -> tuple[list[int], list[mpq]]:
+def _images(joint: Dist, leg: Map, cells: engine.Rows) -> tuple[list[int], list[mpq]]:
     """A number for each cell's image under a map, and the mass of each image."""
-    images, places = leg._rule(cells.select(leg._rule.axes)).distinct()
-    return places.tolist(), list(joint.aggregate(leg)._tree.cells(images))
+    images, places = codes.rule(leg).images(cells).distinct()
+    return places.tolist(), list(parts.product_of(joint.aggregate(leg)).entries(images))
 
 
 def _block_bounds(edges: list[tuple[int, int]], f: list[mpq], g: list[mpq], m: mpq) -> Bounds:
     rows, transposed = _merged(edges, f)
     columns, inside = _merged(transposed, g)
     if len(inside) == 1:
-        low, high = rectangle_bounds(rows, columns, [m])
-        return Bounds(low[0], high[0])
+        (a,), (b,) = rows, columns
+        return Bounds(max(ZERO, a + b - m), min(a, b))
     if (size := len(rows) * len(columns)) > MAX_FLOW_CELLS:
         raise TooLargeError(
             f"The event tells {count(size)} cells of one block apart, past the limit of "

@@ -124,7 +124,8 @@ class Product:
 
     def pull(self, rule: Rule, cells: Cells, reach: Reach) -> Product:
         """The vector x ↦ self[rule(x)], on the cells of the rule's domain."""
-        if cells.are_few:
+        # A map on a listed set is a table itself, so a table pulled along it is no larger.
+        if cells.are_few or (cells.width == 1 and self.table is not None and not rule.is_plain):
             weights = self.entries(rule.images(cells.rows))
             return Product.of(cells, Table(cells.rows, weights), self.semiring)
         if rule.is_plain:

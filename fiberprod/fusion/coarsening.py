@@ -13,9 +13,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from fiberprod.errors import InputTypeError, InputValueError
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.labels import Label, clean
-from fiberprod.sets.maps import Map
+from fiberprod.sets import FinSet, Label, Map, clean
 from fiberprod.text import brief
 
 _INTERVAL = re.compile(r"\s*([(\[])([^,]+),([^,]+)([)\]])\s*")
@@ -72,7 +70,8 @@ def from_intervals(first: Iterable[Label], second: Iterable[Label]) -> tuple[Map
     except TypeError:
         raise InputTypeError("The ends of the intervals do not compare; use one type.") from None
     names = {(band.side, band.level): name for run in runs for name in [_name(run)] for band in run}
-    cod = FinSet([*dict.fromkeys(names.values()), *[None] * any(None in c for c in codings)])
+    missing = [None] if any(None in coding for coding in codings) else []
+    cod = FinSet([*dict.fromkeys(names.values()), *missing])
     p, q = (Map({x: names.get((side, x)) for x in codings[side]}, cod) for side in (0, 1))
     return p, q
 

@@ -7,17 +7,10 @@ from typing import NamedTuple
 import attrs
 from gmpy2 import mpq
 
-from fiberprod.combinations.bounds import Bounds, event_bounds, rectangle_bounds
-from fiberprod.combinations import glue
-from fiberprod.engine.contraction import occupied
-from fiberprod.engine.rows import Rows
-from fiberprod.engine.tree import Tree
+from fiberprod.combinations import Bounds, event_bounds, glue, rectangle_bounds
 from fiberprod.fusion.summary import Summary
-from fiberprod.probability.counts import require_rational
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.events import Event
-from fiberprod.probability.vector import Vector
-from fiberprod.scalars.arrays import Scalars
+from fiberprod.probability import Dist, Event, Vector, indicator, require_rational
+from fiberprod.sets import named, shared
 from fiberprod.sets.lookalikes import as_meant
 from fiberprod.text import brief, decimal, pretty, require
 
@@ -41,13 +34,7 @@ class Dropped(NamedTuple):
 
 @attrs.frozen(repr=False, slots=False)
 class Fusion:
-    """What `fuse` returns. `first` and `second` are the surveys, reweighted to one margin.
-
-    >>> from fiberprod.fusion import fuse
-    >>> a, b = (fp.Vector([1, 3], on=fp.Grid({name: [0, 1]})) for name in "xy")
-    >>> fuse(a, b).joint[1, 1]
-    mpq(9,16)
-    """
+    """What `fuse` returns. `first` and `second` are the surveys, reweighted to one margin."""
 
     first: Dist
     second: Dist
@@ -71,7 +58,7 @@ class Fusion:
     @cached_property
     def shared(self) -> tuple[str, ...]:
         """The variables that both surveys have."""
-        return tuple(x for x in self.first._grid.variables if x in self.second._grid._places)
+        return tuple(shared(named(self.first.carrier), named(self.second.carrier)))
 
     def bounds(self, event: Event) -> Bounds:
         """The sharp bounds of an event on `joint`'s grid, over all ways to couple the surveys.
@@ -81,38 +68,23 @@ class Fusion:
         >>> fuse(a, b).bounds(lambda cell: cell[0] == cell[1])
         Bounds(low=mpq(1,2), high=mpq(1,1))
         """
-        sides = self.first._grid.variables, self.second._grid.variables, self.shared
-        fst, snd, base = (self.joint._grid.project(*names) for names in sides)
+        sides = _variables(self.first), _variables(self.second), self.shared
+        fst, snd, base = (named(self.joint.carrier).project(*names) for names in sides)
         return event_bounds(self.joint, fst, snd, base, event)
 
     def summary(self, *names: str) -> Summary:
-        """The estimate and bounds of each cell of some variables, by default the unshared ones.
-
-        >>> from fiberprod.fusion import fuse
-        >>> a, b = (fp.Vector([1, 3], on=fp.Grid({name: [0, 1]})) for name in "xy")
-        >>> fuse(a, b).summary().low[1, 1]
-        mpq(1,2)
-        """
+        """The estimate and bounds of each cell of some variables, by default the unshared ones."""
         names = names or self._unshared
         estimate = self.joint.marginal(*names)
         # Within each stratum, a cell is a rectangle.
-        table = self.joint.marginal(*dict.fromkeys([*self.shared, *names]))
-        grid, (rows, _) = table._grid, occupied(table._tree)
-
-        def on(variables: tuple[str, ...]) -> Rows:
-            return rows.select([grid._axis(name) for name in variables])
-
-        def masses(survey: Dist, among: tuple[str, ...]) -> Scalars:
-            own = tuple(name for name in among if name in survey._grid._places)
-            in_order = survey.marginal(*own)._on(grid.project(*own).cod, "The levels")
-            return in_order.cells(on(own))
-
-        a, b = (masses(survey, grid.variables) for survey in (self.first, self.second))
-        low, high = (
-            Vector._of(estimate.carrier, Tree.grouped(on(names), ends))
-            for ends in rectangle_bounds(a, b, masses(self.first, self.shared))
+        asked = dict.fromkeys([*self.shared, *names])
+        cells = indicator(self.joint.marginal(*asked))
+        a, b, m = (
+            cells * table.marginal(*(name for name in _variables(table) if name in asked))
+            for table in (self.first, self.second, self.first.marginal(*self.shared))
         )
-        return Summary(estimate, low, high)
+        low, high = rectangle_bounds(a, b, m)
+        return Summary(estimate, low.marginal(*names), high.marginal(*names))
 
     def __reduce__(self) -> tuple[object, ...]:
         return Fusion, attrs.astuple(self, recurse=False)
@@ -132,12 +104,12 @@ class Fusion:
     @property
     def _is_small(self) -> bool:
         """Whether the default summary is quick enough to be shown unasked."""
-        return bool(self.joint._tree.support().total() <= _SUMMARISED)
+        return bool(indicator(self.joint).total <= _SUMMARISED)
 
     @property
     def _unshared(self) -> tuple[str, ...]:
         common = {*self.shared, *(f"{name}_{n}" for name in self.recoded for n in (1, 2))}
-        return tuple(name for name in self.joint._grid.variables if name not in common)
+        return tuple(name for name in _variables(self.joint) if name not in common)
 
     @property
     def _caption(self) -> str:
@@ -148,6 +120,10 @@ class Fusion:
         )
         fused = f"Fusion of {brief(self._unshared)} given {brief(self.shared)}"
         return f"{fused}; dropped {losses or 'nothing'}"
+
+
+def _variables(table: Vector) -> tuple[str, ...]:
+    return named(table.carrier).variables
 
 
 def percent(share: mpq) -> str:

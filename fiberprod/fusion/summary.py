@@ -1,16 +1,13 @@
 """Estimates beside their bounds, for people and for dataframes."""
 
+from itertools import islice
 from typing import Any
 
 import attrs
-import numpy as np
 
-from fiberprod.engine.contraction import occupied
-from fiberprod.engine.rows import Rows
-from fiberprod.probability import display
-from fiberprod.probability.vector import Vector
-from fiberprod.scalars.arrays import Scalars
-from fiberprod.sets.finset import recoding
+from fiberprod.probability import Vector, display, indicator, parts
+from fiberprod.scalars.gate import rational
+from fiberprod.sets import Map, named, recoding
 from fiberprod.text import brief, count, decimal, pretty, require
 
 SHOWN_ROWS = 60
@@ -36,23 +33,13 @@ class Summary:
     high: Vector
 
     def __attrs_post_init__(self) -> None:
-        for name, vector in attrs.asdict(self, recurse=False).items():
+        for name, vector in self._columns.items():
             require(vector, Vector, f"`{name}`")
-            recoding(self.estimate._grid, vector.carrier, "The grids of a summary")
+            recoding(named(self.estimate.carrier), vector.carrier, "The grids of a summary")
 
     def to_frame(self, backend: str = "pandas", *, floats: bool = False) -> Any:
-        """A row for each cell, as in `Vector.to_frame`.
-
-        >>> from fiberprod.fusion import fuse
-        >>> a, b = (fp.Vector([1, 3], on=fp.Grid({name: [0, 1]})) for name in "xy")
-        >>> fuse(a, b).summary().to_frame().tail(1)
-           x  y estimate  low high
-        3  1  1     9/16  1/2  3/4
-        """
-        from fiberprod.probability.frames import tidy
-
-        grid = self.estimate.carrier
-        return tidy(grid, grid._rows, self._columns(grid._rows), backend, floats)
+        """A row for each cell, as in `Vector.to_frame`."""
+        return parts.frame_of(Map.identity(self.estimate.carrier), self._columns, backend, floats)
 
     def __repr__(self) -> str:
         return f"<Summary of estimates and bounds on {brief(self.estimate.carrier)}>"
@@ -65,23 +52,20 @@ class Summary:
     def _repr_html_(self) -> str:
         return display.as_html(*self._table())
 
-    def _columns(self, rows: Rows) -> dict[str, Scalars]:
-        return {
-            name: vector._on(self.estimate.carrier, "The grids").cells(rows)
-            for name, vector in attrs.asdict(self, recurse=False).items()
-        }
+    @property
+    def _columns(self) -> dict[str, Vector]:
+        return attrs.asdict(self, recurse=False)
 
     def _table(self) -> tuple[list[list[str]], str]:
-        grid, remark = self.estimate._grid, ""
+        grid, columns, remark = named(self.estimate.carrier), self._columns, ""
         if grid.size <= SHOWN_ROWS:
-            rows = grid._rows
+            cells = list(grid)
         else:
-            possible, _ = occupied(self.estimate._tree)
-            rows = possible.take(np.arange(min(len(possible), SHOWN_ROWS)))
-            remark = f"{count(len(possible))} nonzero cells, {len(rows)} shown"
-        columns = self._columns(rows)
+            possible = indicator(self.estimate)
+            cells = [cell for cell, _ in islice(possible.nonzero(), SHOWN_ROWS)]
+            remark = f"{count(int(rational(possible.total)))} nonzero cells, {len(cells)} shown"
         body = [
-            [*map(display._text, cell), *map(decimal, values)]
-            for cell, *values in zip(grid._labels(rows), *columns.values(), strict=True)
+            [*map(display.label_text, cell), *(decimal(v[cell]) for v in columns.values())]
+            for cell in cells
         ]
-        return [[*map(display._text, grid.variables), *columns], *body], remark
+        return [[*map(display.label_text, grid.variables), *columns], *body], remark

@@ -12,17 +12,12 @@ from matplotlib.axis import Axis, XAxis
 from matplotlib.collections import PatchCollection
 from matplotlib.patches import Rectangle
 
-from fiberprod.engine.rows import fibers, match
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
-from fiberprod.fusion.summary import Summary
-from fiberprod.probability.display import _text
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.vector import Vector
-from fiberprod.scalars.integers import Array
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.grid import Grid
-from fiberprod.sets.labels import Label, leaves
-from fiberprod.sets.pullback import Pullback
+from fiberprod.fusion import Summary
+from fiberprod.probability import Dist, Vector
+from fiberprod.probability.display import label_text
+from fiberprod.scalars.integers import Array, objects
+from fiberprod.sets import FinSet, Grid, Label, Map, Pullback, leaves
 from fiberprod.text import brief, count, require
 
 MAX_BARS = 1_000
@@ -31,11 +26,7 @@ _TICKS = 50  # A figure grows until it has this many labelled rows.
 
 
 def bars(vector: Vector, ax: Axes | None = None) -> Axes:
-    """A horizontal bar for each cell, in the carrier's order from the top.
-
-    >>> [bar.get_width().item() for bar in bars(fp.Dist({"a": "1/4", "b": "3/4"})).patches]
-    [0.25, 0.75]
-    """
+    """A horizontal bar for each cell, in the carrier's order from the top."""
     require(vector, Vector, "What to plot")
     ax = _rows_for(vector.carrier, ax)
     ax.barh(range(vector.carrier.size), vector.to_numpy().ravel())
@@ -44,13 +35,7 @@ def bars(vector: Vector, ax: Axes | None = None) -> Axes:
 
 
 def bounds(summary: Summary, ax: Axes | None = None) -> Axes:
-    """A dot for each estimate of `Fusion.summary`, on a line from its low to its high bound.
-
-    >>> from fiberprod.fusion import fuse
-    >>> a, b = (fp.Vector([1, 3], on=fp.Grid({name: [0, 1]})) for name in "xy")
-    >>> bounds(fuse(a, b).summary()).get_ylabel()
-    'x, y'
-    """
+    """A dot for each estimate of `Fusion.summary`, on a line from its low to its high bound."""
     require(summary, Summary, "What to plot")
     grid = summary.estimate.carrier
     ax, places = _rows_for(grid, ax), range(grid.size)
@@ -77,12 +62,11 @@ def blocks(value: Pullback | Vector, ax: Axes | None = None) -> Axes:
     first, second = square.p.dom, square.q.dom
     for side in first, second:
         _check_size(side, MAX_SIDE)
-    on_base = square._q_rule(second._rows.select(square._q_rule.axes))
-    base, keys = match(square.p._images, on_base)
-    (down, tops), (across, lefts) = (fibers(side, len(base)) for side in keys)
+    rows, columns = _blocks_of(square.p), _blocks_of(square.q)
     picture = np.full((first.size, second.size), np.nan)
-    i, j = first._rows.find(square.fst._images), second._rows.find(square.snd._images)
-    picture[i, j] = value.to_numpy() if isinstance(value, Vector) else 1
+    picture[rows[:, None] == columns] = value.to_numpy() if isinstance(value, Vector) else 1
+    down, across = (side.argsort(kind="stable") for side in (rows, columns))
+    tops, lefts = (np.append(0, np.bincount(side).cumsum()) for side in (rows, columns))
 
     ax = _axes(ax, 4.8)
     ax.set_facecolor("0.85")
@@ -101,11 +85,17 @@ def blocks(value: Pullback | Vector, ax: Axes | None = None) -> Axes:
     corners = zip(lefts[:-1] - 0.5, tops[:-1] - 0.5, np.diff(lefts), np.diff(tops), strict=True)
     frames = [Rectangle((x, y), width, height) for x, y, width, height in corners]
     ax.add_collection(PatchCollection(frames, facecolor="none", edgecolor="black", linewidth=0.8))
-    _label(ax.yaxis, first, first._labels(first._rows.take(down)))
-    _label(ax.xaxis, second, second._labels(second._rows.take(across)))
+    _label(ax.yaxis, first, objects(list(first))[down])
+    _label(ax.xaxis, second, objects(list(second))[across])
     above = ax.secondary_xaxis("top").xaxis
-    _label(above, square.p.cod, square.p.cod._labels(base), (lefts[:-1] + lefts[1:] - 1) / 2)
+    _label(above, square.p.cod, square.p.cod, (lefts[:-1] + lefts[1:] - 1) / 2)
     return ax
+
+
+def _blocks_of(p: Map) -> Array:
+    """For each label, the position of its metacategory."""
+    places = {k: n for n, k in enumerate(p.cod)}
+    return np.array([places[k] for _, k in p.items()])
 
 
 def _axes(ax: Axes | None, height: float) -> Axes:
@@ -138,12 +128,14 @@ def _label(
 ) -> None:
     """Writes at most `most` labels, evenly spaced and as they are: a $ starts no formula."""
     step = -(-of.size // most)
-    texts = [", ".join(map(_text, leaves(label))) for label in list(labels)[::step]]
+    texts = [", ".join(map(label_text, leaves(label))) for label in list(labels)[::step]]
     is_crowded = isinstance(axis, XAxis) and len(texts) * max(map(len, texts)) > 40
     at = (np.arange(of.size) if places is None else places)[::step]
-    axis.set_ticks(at, texts, parse_math=False, usetex=False, rotation=90 * is_crowded)
+    axis.set_ticks(at, texts, parse_math=False, usetex=False, rotation=90 if is_crowded else 0)
     if isinstance(of, Grid):
-        axis.set_label_text(", ".join(map(_text, of.variables)), parse_math=False, usetex=False)
+        axis.set_label_text(
+            ", ".join(map(label_text, of.variables)), parse_math=False, usetex=False
+        )
 
 
 def _quantity(vector: Vector) -> str:

@@ -5,5 +5,6 @@ from fiberprod.probability.dist import Dist
 from fiberprod.probability.events import Event, Observable
 from fiberprod.probability.formula import Keep, Margin, differences, gaps
 from fiberprod.probability.kernel import Kernel
+from fiberprod.probability.order import minimum
 from fiberprod.probability.sample import Sample
 from fiberprod.probability.vector import Vector, has_zeros, indicator, multiply, reciprocal

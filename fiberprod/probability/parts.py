@@ -3,8 +3,8 @@
 Nothing here checks anything: the caller has to know that the parts make such a value.
 """
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from fiberprod import engine
 from fiberprod.engine import Product, Rows, Semiring, Table
@@ -12,7 +12,7 @@ from fiberprod.probability.kernel import Kernel
 from fiberprod.probability.sample import Sample
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import Scalars
-from fiberprod.sets import FinSet, codes
+from fiberprod.sets import FinSet, Map, codes
 
 V = TypeVar("V", bound=Vector)
 
@@ -67,6 +67,15 @@ def nonzero_entries(vector: Vector, *others: Vector) -> list[Scalars]:
     table = engine.occupied(vector._product)
     beside = [other._on(vector.carrier, "The carriers").entries(table.rows) for other in others]
     return [table.weights, *beside]
+
+
+def frame_of(cells: Map, columns: Mapping[str, Vector], backend: str, floats: bool) -> Any:
+    """A frame with a row for each value that a map takes, in turn, and a column for each vector."""
+    from fiberprod.probability.frames import tidy
+
+    rows = codes.rule(cells).images(codes.rows(cells.dom)).flattened()
+    entries = {name: v._on(cells.cod, "The carriers").entries(rows) for name, v in columns.items()}
+    return tidy(cells.cod, rows, entries, backend, floats)
 
 
 def mapped(vector: Vector, change: Callable[[Scalars], Scalars]) -> Vector:

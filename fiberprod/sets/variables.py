@@ -37,6 +37,16 @@ def recoded(grid: Grid, codings: Mapping[str, Coding]) -> Map:
     return (Surjection if grid else Map)._of(grid, Grid(levels), Rule(parts))
 
 
+def inclusion(grid: Grid, more: Mapping[str, FinSet]) -> Map:
+    """The map into the grid in which some variables have more levels. It changes no label."""
+    levels = dict(zip(grid.variables, grid._axes, strict=True))
+    parts: list[Part] = list(range(grid._width))
+    for name, wider in more.items():
+        axis, p = grid._axis(name), Map(Map.identity(levels[name]), wider)
+        (parts[axis],) = moved(p._rule.parts, [axis])
+    return Map._of(grid, Grid({**levels, **more}), Rule(parts))
+
+
 def _coding(name: str, levels: FinSet, coding: Coding) -> Map:
     if isinstance(coding, Mapping):
         if uncoded := [level for level in levels if level not in coding]:

@@ -14,14 +14,11 @@ from functools import cached_property
 import attrs
 
 from fiberprod.errors import InconsistentError, InputValueError
-from fiberprod.sets.finset import recoding
-from fiberprod.sets.grid import Grid
-from fiberprod.sets.labels import Label
-from fiberprod.sets.maps import Bijection, Map
-from fiberprod.sets.pullback import Pullback
+from fiberprod.probability import gaps
+from fiberprod.sets import Bijection, Grid, Label, Map, Pullback, named, recoding
 from fiberprod.staged.shape import OverlapError, Path, Shape, check_size
 from fiberprod.staged.tree import StagedTree, monomial
-from fiberprod.text import brief, count, listing, number, pretty, require
+from fiberprod.text import brief, count, pretty, require
 
 
 @attrs.frozen(repr=False)
@@ -80,9 +77,7 @@ class TreeCombination:
         """The tree on the union of two grids, if their cells join up as the paths do."""
         if first is None or second is None:
             return tree
-        (mine, ours), (theirs, others) = ((x.cod, dict(x.items())) for x in (first, second))
-        assert isinstance(mine, Grid)
-        assert isinstance(theirs, Grid)
+        (mine, ours), (theirs, others) = ((named(x.cod), dict(x.items())) for x in (first, second))
         cells = {}
         for path, (i, j) in zip(tree.paths, self.pullback, strict=True):
             cell = dict(zip(mine.variables, ours[i], strict=True))
@@ -158,12 +153,11 @@ def _check_consistent(
             raise _not_staged(overlap)
         differing = [k for k in differing if not space.implies(equal(*map(monomial, roots[k])))]
     if differing:
-        gaps = {k: (monomial(roots[k][0]), monomial(roots[k][1])) for k in differing}
-        shown = (f"{brief(k)} has {number(a)} against {number(b)}" for k, (a, b) in gaps.items())
+        masses = {k: (monomial(roots[k][0]), monomial(roots[k][1])) for k in differing}
         raise InconsistentError(
-            f"The root trees differ on {count(len(gaps))} of the metacategories: {listing(shown)}. "
+            f"The root trees differ on {count(len(masses))} of the metacategories: {gaps(masses)}. "
             "Give both the same labels, and match leaves of equal probability.",
-            gaps,
+            masses,
         )
 
 

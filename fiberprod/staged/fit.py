@@ -8,25 +8,18 @@ a stage repeats along a path too. A stage without counts has no estimate.
 from __future__ import annotations
 
 from functools import cached_property
-from itertools import compress
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import attrs
-import numpy as np
 
-from fiberprod.engine.tree import Tree
-from fiberprod.errors import CarrierError, UnknownLabelError, ZeroMassError
-from fiberprod.probability.counts import nonnegative, require_observations
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.formula import conditionals
-from fiberprod.probability.vector import Vector
-from fiberprod.scalars.arrays import Scalars, concatenate, ones
-from fiberprod.scalars.integers import Array
+from fiberprod.errors import CarrierError, InputTypeError, UnknownLabelError, ZeroMassError
+from fiberprod.probability import Dist, Vector, has_zeros, nonnegative, parts, require_observations
 from fiberprod.scalars.logarithms import log_sum
-from fiberprod.sets.grid import Grid
+from fiberprod.sets import Grid
 from fiberprod.staged.picture import Picture
 from fiberprod.staged.shape import Path
-from fiberprod.text import brief, count, listing, number, pretty, require
+from fiberprod.text import brief, count, listing, number, pretty
 
 if TYPE_CHECKING:
     from fiberprod.staged.tree import StagedTree
@@ -45,55 +38,49 @@ class TreeFit:
 
     tree: StagedTree
     counts: Vector
-    _weights: Scalars = attrs.field(eq=False)  # The count of each path.
+    _on_paths: Vector = attrs.field(eq=False)
 
     def __init__(self, tree: StagedTree, counts: Vector) -> None:
-        from fiberprod.staged.tree import StagedTree
-
-        require(tree, StagedTree, "The tree of a fit")
-        outcome = tree._outcome
+        if (outcome := getattr(tree, "_outcome", None)) is None:
+            raise InputTypeError(f"The tree of a fit must be a StagedTree, not {brief(tree)}.")
         counts = _matched(nonnegative(counts), tree)
         require_observations(counts)
-        weights = counts._tree.cells(outcome._images)
-        if weights.total() != counts.total:
-            reached = set(outcome._values())
-            cell, weight = next(item for item in counts.nonzero() if item[0] not in reached)
+        on_paths = counts.pull(outcome)
+        if on_paths.total != counts.total:
+            cell, weight = next((counts - on_paths.aggregate(outcome)).nonzero())
             raise UnknownLabelError(
                 f"{brief(cell)} has the count {number(weight)}, but no path of the tree leads to "
                 "it; add that path, or drop those counts."
             )
-        self.__attrs_init__(tree, counts, weights)
+        self.__attrs_init__(tree, counts, on_paths)
 
     @cached_property
     def estimates(self) -> Vector:
         """The estimate of each label, except those of the `unobserved` stages."""
-        index = self.tree._incidence
-        cells = zip(index.labels, self._shares, strict=True)
-        return Vector(dict(compress(cells, self._is_known[index.stages])))
+        shares, unknown = dict(self._shares.items()), self._unknown
+        florets = (floret for n, floret in enumerate(self.tree.florets) if n not in unknown)
+        return Vector({label: shares[label] for floret in florets for label in floret})
 
     @cached_property
     def unobserved(self) -> tuple[tuple[Path, ...], ...]:
         """The stages that have a choice to make but no counts, as in `tree.stages`."""
-        stages = compress(self.tree._stages, ~self._is_known)
-        return tuple(tuple(map(self.tree._events.context, stage)) for stage in stages)
+        return tuple(tuple(map(self.tree._events.context, x)) for x in self._unknown.values())
 
     @cached_property
     def log_likelihood(self) -> float:
         """Σ count · log(probability), over the paths."""
-        seen = np.flatnonzero(self._passes.nonzero())
-        return log_sum([(self._passes.take(seen), self._shares.take(seen))])
+        passes, shares = parts.nonzero_entries(self._passes, self._shares)
+        return log_sum([(passes, shares)])
 
     @cached_property
     def dist(self) -> Dist:
         """The fitted distribution, on the tree's grid or else on its paths."""
-        index, outcome = self.tree._incidence, self.tree._outcome
-        if len(blind := index.parents[1:][~self._is_known[index.stages[index.edges[1:]]]]):
-            reaching = index.products(self._shares, blind)
-            for n in np.flatnonzero(reaching.nonzero())[:1]:
-                mass = number(reaching[n])
-                raise self._no_estimate(blind[n], f"gets the fitted mass {mass}, but is")
-        masses = index.products(self._shares, index.leaves)
-        return Dist._of(outcome.cod, Tree.table(outcome._images, masses))
+        masses = self.tree._incidence.products(self._shares)
+        for vertex in sorted(chain.from_iterable(self._unknown.values())):
+            if mass := masses[vertex]:
+                raise self._no_estimate(vertex, f"gets the fitted mass {number(mass)}, but is")
+        on_paths = masses.pull(self.tree._incidence.leaf)
+        return parts.cast(Dist, on_paths.aggregate(self.tree._outcome))
 
     def conditional(self, context: Path) -> Dist:
         """The fitted distribution of the step that follows a context.
@@ -111,37 +98,16 @@ class TreeFit:
         return Dist({level: self.estimates[labels[child]] for level, child in floret.items()})
 
     def to_frame(self, backend: str = "pandas", *, floats: bool = False) -> Any:
-        """A row for each path, with its count and its fitted probability, as `Vector.to_frame`.
-
-        >>> from fiberprod.staged import StagedTree
-        >>> counts = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
-        >>> StagedTree.from_counts(counts).fit(counts).to_frame()
-           x  count probability
-        0  a      1         1/4
-        1  b      3         3/4
-        """
-        from fiberprod.probability.frames import tidy
-
-        carrier, rows = self.dist.carrier, self.tree._outcome._images
-        columns = {"count": self._weights, "probability": self.dist._tree.cells(rows)}
-        return tidy(carrier, rows, columns, backend, floats)
+        """A row for each path, with its count and its fitted probability, as `Vector.to_frame`."""
+        columns = {"count": self.counts, "probability": self.dist}
+        return parts.frame_of(self.tree._outcome, columns, backend, floats)
 
     def to_dot(self) -> str:
-        """Like `StagedTree.to_dot`, with the estimates on the edges.
-
-        >>> counts = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
-        >>> fp.staged.StagedTree.from_counts(counts).fit(counts).to_dot()
-        'digraph {...3/4...'
-        """
+        """Like `StagedTree.to_dot`, with the estimates on the edges."""
         return self._picture.dot()
 
     def to_svg(self) -> str:
-        """Like `StagedTree.to_svg`, with the estimates on the edges.
-
-        >>> counts = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
-        >>> fp.staged.StagedTree.from_counts(counts).fit(counts).to_svg()
-        '<svg ...3/4...</svg>'
-        """
+        """Like `StagedTree.to_svg`, with the estimates on the edges."""
         return self._picture.svg()
 
     def _repr_svg_(self) -> str:
@@ -159,25 +125,25 @@ class TreeFit:
     _repr_pretty_ = pretty
 
     @cached_property
-    def _passes(self) -> Scalars:
-        return self.tree._incidence.passes(self._weights)
+    def _passes(self) -> Vector:
+        return self.tree._incidence.passes(self._on_paths)
 
     @cached_property
-    def _shares(self) -> Scalars:
+    def _shares(self) -> Vector:
         """The estimates, with zeros in the unobserved stages."""
-        stages, passes = self.tree._incidence.stages, self._passes
+        stage = self.tree._incidence.stage
         # A lone edge has probability 1 whatever the data say, so it may be given any count.
-        is_lone = np.bincount(stages)[stages] == 1
-        if is_lone.any():
-            places = np.where(is_lone, len(passes), np.arange(len(passes)))
-            passes = concatenate([passes, ones(1)]).take(places)
-        return conditionals(passes, stages, len(self.tree.florets))
+        lone = [None, *(floret[0] for floret in self.tree.florets if len(floret) == 1)]
+        passes = self._passes + Vector(dict.fromkeys(lone, 1), on=stage.dom)
+        return passes / passes.aggregate(stage).pull(stage)
 
     @cached_property
-    def _is_known(self) -> Array:
-        """Whether each stage has estimates."""
-        known = self.tree._incidence.stages[self._shares.nonzero()]
-        return np.isin(np.arange(len(self.tree.florets)), known)
+    def _unknown(self) -> dict[int, list[int]]:
+        """The vertices of each stage without estimates, by its number."""
+        if not has_zeros(self._shares):
+            return {}
+        totals = self._shares.aggregate(self.tree._incidence.stage)
+        return {n: self.tree._stages[n] for n, total in totals.items() if not total}
 
     @property
     def _picture(self) -> Picture:

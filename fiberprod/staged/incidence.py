@@ -1,4 +1,8 @@
-"""A staged tree as index arrays, for sums and products along all of its paths at once."""
+"""A staged tree as maps between finite sets, for sums and products along all paths at once.
+
+A product from the root is Π_k v.pull(parent^k), and a sum from the leaves is its adjoint,
+Σ_k v.aggregate(parent^k). Squaring `parent` doubles the terms, so both take log(depth) steps.
+"""
 
 from __future__ import annotations
 
@@ -6,66 +10,47 @@ from collections.abc import Sequence
 from itertools import chain, count
 
 import attrs
-import numpy as np
 
-from fiberprod.engine.rows import fibers
-from fiberprod.scalars.arrays import Scalars, concatenate, ones
-from fiberprod.scalars.integers import Array
-from fiberprod.sets.finset import FinSet
+from fiberprod.probability import Vector
+from fiberprod.sets import FinSet, Map, from_positions
 from fiberprod.staged.shape import Shape
 
 
 @attrs.frozen(eq=False)
 class Incidence:
-    """The labels, stage by stage, and where each of them stands in the tree."""
+    """The root counts as its own parent, by an edge with the label None, in a last stage alone."""
 
-    labels: FinSet
-    stages: Array  # The stage of each label.
-    parents: Array
-    edges: Array  # The label of the edge into each vertex; the root's means nothing.
-    depths: Array
-    leaves: Array
+    leaf: Map  # From paths to vertices.
+    label: Map  # From a vertex to the label of the edge into it.
+    stage: Map  # From labels to the numbers of their stages.
+    ancestors: list[Map]  # The parent, and its powers 2, 4, 8, ... that are below the depth.
 
     @staticmethod
-    def of(shape: Shape, florets: Sequence[Sequence[str]]) -> Incidence:
-        labels = FinSet(list(chain.from_iterable(florets)))
-        places = dict(zip(labels, count()))
+    def of(paths: FinSet, shape: Shape, florets: Sequence[Sequence[str | None]]) -> Incidence:
+        florets = [*florets, [None]]
+        vertices, labels = FinSet(range(len(shape.parents))), FinSet(list(chain(*florets)))
+        places, depth = dict(zip(labels, count())), max(map(len, paths))
+        ancestors = [from_positions(vertices, vertices, shape.parents)]
+        while 2 ** len(ancestors) < depth:
+            ancestors.append(ancestors[-1] >> ancestors[-1])
+        stages = (n for n, floret in enumerate(florets) for _ in floret)
         return Incidence(
-            labels,
-            np.repeat(np.arange(len(florets)), _array(list(map(len, florets)))),
-            _array(shape.parents),
-            _array([0, *map(places.__getitem__, shape.edges[1:])]),
-            _array(shape.depths),
-            _array(shape.leaves),
+            from_positions(paths, vertices, shape.leaves),
+            from_positions(vertices, labels, map(places.__getitem__, shape.edges)),
+            from_positions(labels, FinSet(range(len(florets))), stages),
+            ancestors,
         )
 
-    def passes(self, counts: Scalars) -> Scalars:
+    def passes(self, counts: Vector) -> Vector:
         """For each label, the counts of the paths, once for each time that they pass it."""
-        paths, vertices, steps = np.arange(len(self.leaves)), self.leaves, []
-        while len(paths):  # All paths climb to the root together.
-            paths, vertices = paths[vertices > 0], vertices[vertices > 0]
-            steps.append((paths, self.edges[vertices]))
-            vertices = self.parents[vertices]
-        paths, labels = map(np.concatenate, zip(*steps, strict=True))
-        return counts.take(paths).sum_by(labels, self.labels.size)
+        below = counts.aggregate(self.leaf)
+        for up in self.ancestors:
+            below += below.aggregate(up)
+        return below.aggregate(self.label)
 
-    def products(self, values: Scalars, vertices: Array) -> Scalars:
-        """For each of some vertices, the product of the values of the labels that lead to it."""
-        height = self.depths.max() + 1
-        (order, starts), (chosen, ends) = (
-            fibers(x, height) for x in (self.depths, self.depths[vertices])
-        )
-        place = np.argsort(order) - starts[self.depths]  # Among the vertices of its depth.
-        layer: Scalars = ones(1)
-        parts = []
-        for depth in range(height):
-            if depth:
-                here = order[starts[depth] : starts[depth + 1]]
-                layer = layer.take(place[self.parents[here]]) * values.take(self.edges[here])
-            if len(wanted := vertices[chosen[ends[depth] : ends[depth + 1]]]):
-                parts.append(layer.take(place[wanted]))
-        return concatenate(parts).take(np.argsort(chosen)) if len(parts) > 1 else parts[0]
-
-
-def _array(numbers: list[int]) -> Array:
-    return np.fromiter(numbers, np.intp, len(numbers))
+    def products(self, values: Vector) -> Vector:
+        """For each vertex, the product of the values of the labels that lead to it. None has 1."""
+        above = values.pull(self.label)
+        for up in self.ancestors:
+            above *= above.pull(up)
+        return above

@@ -76,7 +76,8 @@ class Picture:
                     f'font-size="{size}">{stage}</text>',
                 ]
                 if vertex not in opened:
-                    note = f"… {count(shape.sizes[vertex])} path{'s' * (shape.sizes[vertex] > 1)}"
+                    folded = shape.sizes[vertex]
+                    note = f"… {count(folded)} paths" if folded > 1 else "… 1 path"
                     marks.append(_text(x[vertex] + _RADIUS + 4, y[vertex] + 4, note))
             else:
                 marks.append(f'<circle {at} r="3" fill="#333"/>')

@@ -14,7 +14,7 @@ import attrs
 import numpy as np
 
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
-from fiberprod.sets.labels import Label
+from fiberprod.sets import Label
 from fiberprod.text import brief, count, listing
 
 MAX_PATHS = 1_000_000

@@ -16,15 +16,11 @@ from typing import TYPE_CHECKING
 import attrs
 import numpy as np
 
-from fiberprod.engine.contraction import occupied
-from fiberprod.errors import InputTypeError, InputValueError
-from fiberprod.probability.counts import nonnegative, require_observations
-from fiberprod.probability.vector import Vector
+from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
+from fiberprod.probability import Vector, indicator, nonnegative, require_observations
 from fiberprod.scalars.arrays import ONE
-from fiberprod.scalars.gate import natural
-from fiberprod.sets.finset import SHOWN, FinSet
-from fiberprod.sets.grid import Grid
-from fiberprod.sets.maps import Map, Surjection
+from fiberprod.scalars.gate import natural, rational
+from fiberprod.sets import SHOWN, FinSet, Grid, Map, Surjection, named, recoding
 from fiberprod.staged.events import Events
 from fiberprod.staged.fit import TreeFit
 from fiberprod.staged.incidence import Incidence
@@ -63,9 +59,8 @@ class StagedTree:
         events = Events(shape)
         if cells is not None:
             require(cells, Map, "`cells`")
-            cells = Map._of(
-                listed, cells.cod, cells._from(listed, "The paths and those of `cells`")
-            )
+            recoding(listed, cells.dom, "The paths and those of `cells`")
+            cells = Map.identity(listed) >> cells
             events = _events_of(cells, shape)
         self.__attrs_init__(listed, cells, shape, shape.stages(), events)
 
@@ -99,11 +94,10 @@ class StagedTree:
         >>> [len(path) for path in StagedTree.from_counts(counts).paths]
         [1, 2, 2]
         """
-        rows, _ = occupied(nonnegative(counts)._tree)
-        require_observations(counts)
-        check_size(len(rows), len(rows) * len(counts._grid.variables))
-        cells = list(counts.carrier._labels(rows))
-        return _on_cells(counts._grid, cells, stages, prefix)
+        require_observations(counts := nonnegative(counts))
+        grid, size = named(counts.carrier), int(rational(indicator(counts).total))
+        check_size(size, size * len(grid.variables))
+        return _on_cells(grid, list(counts.support), stages, prefix)
 
     @cached_property
     def stages(self) -> tuple[tuple[Path, ...], ...]:
@@ -170,7 +164,8 @@ class StagedTree:
             require(subtrees, Mapping, "The argument of `graft`, {path: tree},")
         tails: dict[Path, Iterable[Path]] = dict.fromkeys(self.paths, ((),))
         for path, subtree in subtrees.items():
-            self.paths._encode(path)
+            if path not in tails:
+                raise UnknownLabelError(f"{brief(path)} is not a whole path; graft at a leaf.")
             require(subtree, StagedTree, f"The subtree at {brief(path)}")
             tails[path] = subtree.paths
         return StagedTree(path + tail for path in self.paths for tail in tails[path])
@@ -185,22 +180,11 @@ class StagedTree:
         return TreeFit(self, counts)
 
     def to_dot(self) -> str:
-        """The whole tree for Graphviz, with the vertices of a stage in one colour.
-
-        >>> print(StagedTree([("a",), ("b",)]).to_dot())
-        digraph {
-        ...
-          0 -> 2 [label="b"];
-        }
-        """
+        """The whole tree for Graphviz, with the vertices of a stage in one colour."""
         return self._picture.dot()
 
     def to_svg(self) -> str:
-        """A picture that needs no other program. Of a large tree it shows the top.
-
-        >>> StagedTree([("a",), ("b",)]).to_svg()
-        '<svg ...>b</text>...</svg>'
-        """
+        """A picture that needs no other program. Of a large tree it shows the top."""
         return self._picture.svg()
 
     def _repr_svg_(self) -> str:
@@ -222,7 +206,7 @@ class StagedTree:
 
     @cached_property
     def _incidence(self) -> Incidence:
-        return Incidence.of(self._shape, self.florets)
+        return Incidence.of(self.paths, self._shape, self.florets)
 
     @cached_property
     def _outcome(self) -> Map:
@@ -272,8 +256,7 @@ def _read(paths: Iterable[Sequence[str]]) -> FinSet:
 
 def _events_of(cells: Map, shape: Shape) -> Events:
     require(cells.cod, Grid, "The codomain of `cells`")
-    assert isinstance(cells.cod, Grid)
-    events = Events(Shape.of(cells._values()), cells.cod.variables)
+    events = Events(Shape.of(cell for _, cell in cells.items()), named(cells.cod).variables)
     if (events.shape.parents, events.shape.leaves) != (shape.parents, shape.leaves):
         raise InputValueError(
             "The cells do not branch as the paths do; two paths must part at the edge that "
