@@ -85,7 +85,8 @@ def glued(tables: Sequence[Vector], margin: Keep | Vector | None, weigh: Weigh) 
             w = weights(link, Margin.of("second operand", table, leg))
         except InconsistentError as error:
             raise _inconsistent(error, link, is_cyclic) from None
-        factors.append(_multiplied_out(table * w.pull(leg)))
+        # As one table, a plan can find the conditional to sum to one.
+        factors.append(parts.absorbed(table * w.pull(leg)))
     return Vector(multiply(factors).marginal(*whole.variables), on=whole)
 
 
@@ -103,11 +104,6 @@ def _given(margin: Keep | Vector | None, separator: Grid) -> Margin | Keep | Non
         return margin
     check_margin(grid := named(margin.carrier), separator.variables)
     return Margin.of("margin", margin, projection(grid, separator))
-
-
-def _multiplied_out(conditional: Vector) -> Vector:
-    """As one table, which a plan can find to sum to one."""
-    return parts.from_product(conditional.carrier, parts.product_of(conditional).absorbed())
 
 
 def _inconsistent(error: InconsistentError, link: Link, is_cyclic: bool) -> InconsistentError:

@@ -15,19 +15,24 @@ from fiberprod.errors import (
 )
 from fiberprod.fusion.result import Dropped, Fusion, percent
 from fiberprod.probability import (
+    Dist,
     Vector,
+    differences,
     gaps,
     indicator,
     multiply,
     nonnegative,
+    parts,
     require_observations,
     require_rational,
 )
+from fiberprod.probability.formula import Differences
 from fiberprod.sets import FinSet, Grid, Label, Map, inclusion, named, shared
 from fiberprod.sets.lookalikes import as_meant, check_variables, difference, hint, twins
 from fiberprod.text import brief, count, listing, require
 
 Coding: TypeAlias = Mapping[Any, Label] | Map
+Margin: TypeAlias = Literal["first", "second", "pooled"] | Vector | None
 Names: TypeAlias = tuple[str, ...]
 _SOURCES = "first survey", "second survey", "totals"
 
@@ -35,7 +40,7 @@ _SOURCES = "first survey", "second survey", "totals"
 def fuse(
     a: Vector,
     b: Vector,
-    margin: Literal["first", "second", "pooled"] | Vector | None = None,
+    margin: Margin = None,
     recode: Mapping[str, tuple[Coding, Coding]] | None = None,
     drop: bool = False,
 ) -> Fusion:
@@ -84,21 +89,25 @@ def fuse(
 
     strata = [source.marginal(*common) for source in sources]
     matched = indicator(multiply(strata))
-    lost = [(counts - counts * matched) / counts.total for counts in strata]
+    kept = [counts * matched for counts in strata]
+    lost = [(counts - part) / counts.total for counts, part in zip(strata, kept, strict=True)]
     if not matched.total or (not drop and any(shares.total for shares in lost)):
         raise _unmatched(strata, lost, common, can_drop=bool(matched.total))
-    chosen: Any = margin
-    if isinstance(margin, Vector):
-        chosen = (strata[2] * matched).normalize()
-    elif margin == "pooled":
-        chosen = ((strata[0] + strata[1]) * matched).normalize()
-    f, g = ((survey * matched).normalize() for survey in sources[:2])
-    try:
-        joint = glue(f, g, margin=chosen)
-    except InconsistentError as error:
-        raise _inconsistent(error, common) from None
-    first, second = (joint.marginal(*named(survey.carrier).variables) for survey in (f, g))
+    target = _target(margin, kept, common)
+    first, second = (parts.cast(Dist, glue(x, target, margin="second")) for x in sources[:2])
     return Fusion(first, second, Dropped(*lost), tuple(x for x in common if x in codings))
+
+
+def _target(margin: Margin, strata: list[Vector], common: Names) -> Dist:
+    """The distribution on the strata to which both surveys are reweighted."""
+    if isinstance(margin, Vector):
+        return strata[2].normalize()
+    if margin == "pooled":
+        return (strata[0] + strata[1]).normalize()
+    first, second = strata[0].normalize(), strata[1].normalize()
+    if margin is None and first != second:
+        raise _inconsistent(differences(first, second), common)
+    return second if margin == "second" else first
 
 
 def _check_codings(name: str, pair: object, common: Names, grids: Sequence[Grid]) -> None:
@@ -126,7 +135,8 @@ def _recoded(survey: Vector, name: str, coding: Coding, side: int) -> Vector:
     p = Map({level: images[level] for level in fine})
     graph = Vector(dict.fromkeys(p.items(), 1), on=Grid({own: fine, name: p.cod}))
     with as_meant():
-        return (survey.rename({name: own}) * graph).marginal(*grid.variables, own)
+        both = survey.rename({name: own}) * graph
+    return parts.tabulated(both).marginal(*grid.variables, own)
 
 
 def _all_levels(sources: list[Vector], name: str) -> FinSet:
@@ -165,11 +175,11 @@ def _unmatched(
     return ZeroMassError("\n".join(lines))
 
 
-def _inconsistent(error: InconsistentError, common: Names) -> InconsistentError:
-    widest = sorted(error.differences.items(), key=lambda item: -abs(item[1][0] - item[1][1]))
+def _inconsistent(differing: Differences, common: Names) -> InconsistentError:
+    widest = sorted(differing.items(), key=lambda item: -abs(item[1][0] - item[1][1]))
     return InconsistentError(
         f"The surveys differ on {count(len(widest))} strata of {brief(common)}: "
         f'{gaps(dict(widest), percent, 3)}. Choose margin="first", "second" or "pooled", or '
         "give a Vector of known totals.",
-        error.differences,
+        differing,
     )

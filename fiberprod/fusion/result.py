@@ -9,7 +9,7 @@ from gmpy2 import mpq
 
 from fiberprod.combinations import Bounds, event_bounds, glue, rectangle_bounds
 from fiberprod.fusion.summary import Summary
-from fiberprod.probability import Dist, Event, Vector, indicator, require_rational
+from fiberprod.probability import Dist, Event, Vector, indicator, parts, require_rational
 from fiberprod.sets import named, shared
 from fiberprod.sets.lookalikes import as_meant
 from fiberprod.text import brief, decimal, pretty, require
@@ -78,9 +78,9 @@ class Fusion:
         estimate = self.joint.marginal(*names)
         # Within each stratum, a cell is a rectangle.
         asked = dict.fromkeys([*self.shared, *names])
-        cells = indicator(self.joint.marginal(*asked))
+        cells = parts.tabulated(indicator(self.joint.marginal(*asked)))
         a, b, m = (
-            cells * table.marginal(*(name for name in _variables(table) if name in asked))
+            parts.absorbed(cells * table.marginal(*(x for x in _variables(table) if x in asked)))
             for table in (self.first, self.second, self.first.marginal(*self.shared))
         )
         low, high = rectangle_bounds(a, b, m)

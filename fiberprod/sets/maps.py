@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self, overload
 
 import attrs
 import numpy as np
 
-from fiberprod.engine import Factor, Product, Rows, Rule, box, column, fibers, match, total
+from fiberprod.engine import Factor, Lookup, Product, Rows, Rule, box, fibers, match, total
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
 from fiberprod.scalars.integers import Array
 from fiberprod.sets.finset import SHOWN, FinSet, recoding
@@ -255,10 +255,10 @@ class Bijection(Surjection):
             )
 
 
-def from_positions(dom: FinSet, cod: FinSet, positions: Iterable[int]) -> Map:
+def from_positions(dom: FinSet, cod: FinSet, positions: Sequence[int] | Array) -> Map:
     """@private Between listed sets, the map from the nth label to that at the nth position."""
-    images = column(np.fromiter(positions, np.intp, dom.size), cod.size)
-    return Map._of(dom, cod, Rule.tabulate((0,), dom._rows, images))
+    codes = np.asarray(positions, np.intp)
+    return Map._of(dom, cod, Rule([Lookup((0,), dom._rows, codes, cod.size)]))
 
 
 def _both(first: Map, second: Map, kind: type[Map]) -> bool:

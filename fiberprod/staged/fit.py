@@ -131,11 +131,7 @@ class TreeFit:
     @cached_property
     def _shares(self) -> Vector:
         """The estimates, with zeros in the unobserved stages."""
-        stage = self.tree._incidence.stage
-        # A lone edge has probability 1 whatever the data say, so it may be given any count.
-        lone = [None, *(floret[0] for floret in self.tree.florets if len(floret) == 1)]
-        passes = self._passes + Vector(dict.fromkeys(lone, 1), on=stage.dom)
-        return passes / passes.aggregate(stage).pull(stage)
+        return self.tree._incidence.shares(self._passes)
 
     @cached_property
     def _unknown(self) -> dict[int, list[int]]:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from itertools import chain, count
 
 import attrs
+import numpy as np
 
 from fiberprod.probability import Vector
 from fiberprod.sets import FinSet, Map, from_positions
@@ -24,6 +25,7 @@ class Incidence:
     label: Map  # From a vertex to the label of the edge into it.
     stage: Map  # From labels to the numbers of their stages.
     ancestors: list[Map]  # The parent, and its powers 2, 4, 8, ... that are below the depth.
+    lone: Vector  # 1 on the labels that are alone in their florets.
 
     @staticmethod
     def of(paths: FinSet, shape: Shape, florets: Sequence[Sequence[str | None]]) -> Incidence:
@@ -33,12 +35,13 @@ class Incidence:
         ancestors = [from_positions(vertices, vertices, shape.parents)]
         while 2 ** len(ancestors) < depth:
             ancestors.append(ancestors[-1] >> ancestors[-1])
-        stages = (n for n, floret in enumerate(florets) for _ in floret)
+        sizes = np.array(list(map(len, florets)))
         return Incidence(
             from_positions(paths, vertices, shape.leaves),
-            from_positions(vertices, labels, map(places.__getitem__, shape.edges)),
-            from_positions(labels, FinSet(range(len(florets))), stages),
+            from_positions(vertices, labels, list(map(places.__getitem__, shape.edges))),
+            from_positions(labels, FinSet(range(len(sizes))), np.arange(len(sizes)).repeat(sizes)),
             ancestors,
+            Vector((sizes == 1).repeat(sizes).astype(int), on=labels),
         )
 
     def passes(self, counts: Vector) -> Vector:
@@ -47,6 +50,12 @@ class Incidence:
         for up in self.ancestors:
             below += below.aggregate(up)
         return below.aggregate(self.label)
+
+    def shares(self, passes: Vector) -> Vector:
+        """Each label's share of the passes through its stage, or 0 if there are none."""
+        # A lone edge has probability 1 whatever the data say, so it may be given any count.
+        counts = passes - passes * self.lone + self.lone
+        return counts / counts.aggregate(self.stage).pull(self.stage)
 
     def products(self, values: Vector) -> Vector:
         """For each vertex, the product of the values of the labels that lead to it. None has 1."""
