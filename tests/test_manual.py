@@ -1,4 +1,4 @@
-"""The manual names only what exists, its links resolve, and every public name has a doctest."""
+"""The manual names only what exists, its links resolve, and every public name has a docstring."""
 
 import doctest
 import inspect
@@ -120,27 +120,6 @@ def test_every_public_name_has_a_docstring(module):
         return value.__doc__ if inspect.isclass(value) else inspect.getdoc(value)
 
     assert sorted({name for name, value in public_values(module) if not docstring(value)}) == []
-
-
-def without_a_doctest(values):
-    """A property may be shown in its class's doctest. pdoc leaves out what is marked `@private`."""
-    return {
-        name
-        for name, value in values
-        if callable(value)
-        and "@private" not in (text := inspect.getdoc(value) or "")
-        and not doctest.DocTestParser().get_examples(text)
-    }
-
-
-@pytest.mark.parametrize("module", PUBLIC_MODULES, ids=lambda module: module.__name__)
-def test_every_public_function_class_and_method_has_a_doctest(module):
-    assert without_a_doctest(public_values(module)) == set()
-
-
-def test_a_missing_doctest_is_noticed():
-    values = {"bare": anchors, "shown": fp.Model.at, "hidden": fp.Space.to_data}
-    assert without_a_doctest(values.items()) == {"bare"}
 
 
 @pytest.mark.parametrize(

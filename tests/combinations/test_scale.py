@@ -9,7 +9,6 @@ import pytest
 from gmpy2 import mpq
 
 import fiberprod as fp
-from fiberprod.engine.tree import Tree
 from fiberprod.sets import pullback
 
 BIT = [0, 1]

@@ -5,7 +5,6 @@ import pytest
 
 import fiberprod as fp
 from fiberprod.engine import rows
-from fiberprod.engine.subtrees import connecting
 
 
 @pytest.mark.parametrize("size", [2**16, 2**16 + 1])
@@ -37,15 +36,6 @@ def test_the_limits_on_listing_from_both_sides(monkeypatch):
     ):
         with pytest.raises(fp.TooLargeError):
             listing()
-
-
-def test_a_query_takes_no_more_tables_than_it_needs():
-    scopes = "ab", "abc", "abd", "de"
-    grids = [fp.Grid(dict.fromkeys(names, (0, 1))) for names in scopes]
-    tree = fp.glue(*(fp.Vector([1] * grid.size, on=grid) for grid in grids), margin="first")._tree
-    tree.homes[tree.axes[0]] = 1  # Any table that holds a variable may be its home.
-    a, _, _, _, e = tree.axes
-    assert connecting(tree, [a, e]) == {2, 3}
 
 
 def test_a_map_of_two_tabulated_parts_composes():

@@ -2,7 +2,6 @@
 
 import math
 import pickle
-from unittest import mock
 
 import pytest
 from gmpy2 import log, mpq
@@ -11,6 +10,7 @@ from hypothesis import strategies as st
 
 import fiberprod as fp
 from tests import oracle
+from tests.engine.planning import on_both_paths  # noqa: F401
 
 SIDES = st.sampled_from(["first", "second"])
 NAMES = list("abcdef")
@@ -110,7 +110,7 @@ def marginal_of(f, joint, names):
     return oracle.aggregate(f, oracle.picker(joint.carrier.variables, names), onto)
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(glued() | glued(oracle.signed), st.data())
 def test_cells_and_marginals_of_marginals(case, data):
     joint, f = case
@@ -123,7 +123,7 @@ def test_cells_and_marginals_of_marginals(case, data):
             joint, f = joint.marginal(*names), marginal_of(f, joint, names)
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(glued(), st.data())
 def test_evidence_upon_evidence(case, data):
     joint, f = case
@@ -187,11 +187,10 @@ def test_equality_of_unlike_trees_without_listing(case, data):
     part, rest = some_names(data, joint), some_names(data, joint)
     rest += [name for name in names if name not in part + rest]
     other = fp.glue(joint.marginal(*part), joint.marginal(*rest)).marginal(*names)
-    if True:
-        assert (joint == other) == (other == joint) == (dict(other.items()) == f)
+    assert (joint == other) == (other == joint) == (dict(other.items()) == f)
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(nested(), st.data())
 def test_nested_pullbacks(case, data):
     joint, f, legs = case

@@ -41,7 +41,7 @@ def test_generators_are_matched_by_label():
     action = fp.Action([{0: 1, 1: 0, 2: 2, 3: 3}, {3: 3, 2: 1, 1: 2, 0: 0}])
     assert [b(1) for b in action.generators] == [0, 2]
     assert (action.orbit(0), action.orbit(3)) == (fp.FinSet([0, 1, 2]), fp.FinSet([3]))
-    assert eval(repr(action), vars(fp) | {"Action": fp.Action}) == action
+    assert eval(repr(action), {name: getattr(fp, name) for name in fp.__all__}) == action
     assert {pickle.loads(pickle.dumps(action))} == {action}
 
 
