@@ -39,6 +39,7 @@ def glue(f: T, g: T, *more: T, margin: Keep | Vector | Family | None = None) -> 
     mpq(17,50)
     """
     tables: tuple[Any, ...] = f, g, *more
+    kept: Any = margin
     for table in tables:
         if not isinstance(table, Vector) and not isinstance(table, Family):
             raise InputTypeError(f"Each table to glue is a Vector or a Model, not {brief(table)}.")
@@ -49,7 +50,7 @@ def glue(f: T, g: T, *more: T, margin: Keep | Vector | Family | None = None) -> 
     for value in *tables, margin:
         if not isinstance(value, Vector | str | None):
             return value._glued(tables, margin)  # type: ignore[no-any-return]
-    return parts.cast(kind_of(*tables, margin), glued(tables, margin, formula.block_weights))  # type: ignore[return-value]
+    return parts.cast(kind_of(*tables, margin), glued(tables, kept, formula.block_weights))  # type: ignore[return-value]
 
 
 def glued(tables: Sequence[Vector], margin: Keep | Vector | None, weigh: Weigh) -> Vector:
@@ -65,19 +66,16 @@ def glued(tables: Sequence[Vector], margin: Keep | Vector | None, weigh: Weigh) 
         return factors[0], projection(named(factors[0].carrier), separator)
 
     def weights(link: Link, g: Margin) -> Vector:
-        separator = link.separator
-        joint = Margin("first operand", lambda: so_far(separator))
-        if link.parent is None or margin == "second":
-            return weigh(joint, g, _given(margin, separator))
+        _, parent, separator = link
+        h, joint = _given(margin, separator), Margin("first operand", lambda: so_far(separator))
+        if parent is None or margin == "second":
+            return weigh(joint, g, h)
         # The parent has the joint's margin; or under "first", weight wherever the joint has.
-        parent = Margin(
-            "first operand",
-            lambda: (tables[link.parent], projection(grids[link.parent], separator)),
-        )
+        f = Margin("first operand", lambda: (tables[parent], projection(grids[parent], separator)))
         try:
-            return weigh(parent, g, _given(margin, separator))
+            return weigh(f, g, h)
         except ZeroMassError:
-            return weigh(joint, g, _given(margin, separator))
+            return weigh(joint, g, h)
 
     for link in in_given_order(grids, whole) if links is None else links:
         table, leg = tables[link.table], projection(grids[link.table], link.separator)

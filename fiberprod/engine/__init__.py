@@ -20,7 +20,6 @@ from fiberprod.engine.descent import (
     tabulated,
     trimmed,
 )
-from fiberprod.engine.plan import TooWideError
 from fiberprod.engine.product import Factor, Product
 from fiberprod.engine.rows import (
     MAX_CELLS,
@@ -35,6 +34,7 @@ from fiberprod.engine.rows import (
     stack,
 )
 from fiberprod.engine.rule import Axes, Lookup, Part, Rule, moved, permutation
+from fiberprod.engine.schedule import TooWideError
 from fiberprod.engine.semiring import Semiring
 from fiberprod.engine.sums import margins, push, size, total
 from fiberprod.engine.table import Table, aligned

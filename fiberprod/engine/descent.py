@@ -20,6 +20,7 @@ from fiberprod.engine.graph import Graph
 from fiberprod.engine.product import Factor, Product
 from fiberprod.engine.rows import Rows, check_listing, column, listing_limit, match, pairs
 from fiberprod.engine.rule import Rule
+from fiberprod.engine.schedule import NOTHING, Outline, TooWideError
 from fiberprod.engine.semiring import BOOLEAN, MAX, SUM, Semiring
 from fiberprod.engine.sums import margins, push, size, total
 from fiberprod.engine.table import Table
@@ -62,13 +63,17 @@ def _descend(vector: Product, semiring: Semiring, count: int, pick: Pick) -> Row
     return Rows(vector.cells.sizes, columns, (count,))
 
 
-def _headless(graph: Graph) -> tuple[plan.Outline, ...]:
-    return tuple([outline._replace(head=plan.NOTHING) for outline in graph.outlines])
+def _headless(graph: Graph) -> tuple[Outline, ...]:
+    return tuple([outline._replace(head=NOTHING) for outline in graph.outlines])
 
 
 def draw(vector: Product, count: int, rng: np.random.Generator) -> Rows:
     """Independent cells of a product of non-negative factors, in proportion to their entries."""
-    return _descend(vector, SUM, count, lambda *table: (None, choose(*table, rng)))
+
+    def pick(weights: Scalars, keys: Array, size: int, wanted: Array) -> tuple[None, Array]:
+        return None, choose(weights, keys, size, wanted, rng)
+
+    return _descend(vector, SUM, count, pick)
 
 
 def greatest(vector: Product) -> Rows:
@@ -164,6 +169,8 @@ def pieces(cells: Iterator[Rows]) -> Iterator[Rows]:
 
 def stream(vector: Product, cells: Iterator[Rows]) -> Iterator[Scalar]:
     """The entries of some cells, which are computed little sooner than they are read."""
+    if vector.cells.are_few:
+        return chain.from_iterable(map(vector.entries, cells))
 
     def computed(vector: Product) -> Iterator[Scalars]:
         unread = sum(len(table.rows) for table, _ in vector.factors) if not vector.table else 0
@@ -196,7 +203,7 @@ def trimmed(vector: Product) -> Product:
     graph = Graph.of(support, whole=True)
     try:
         is_cheap = plan.cliques(_headless(graph)).cost <= _CHEAP
-    except plan.TooWideError:
+    except TooWideError:
         is_cheap = False
     if is_cheap:
         boxes = [Cells(table.rows.sizes) for table, _ in factors]

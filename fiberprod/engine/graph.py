@@ -13,10 +13,10 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain
 
 from fiberprod.engine.cells import Cells
-from fiberprod.engine.plan import NOTHING, Outline
 from fiberprod.engine.product import Block, Factor, Product, flattened
 from fiberprod.engine.rows import Rows, box
-from fiberprod.engine.rule import Axes, Lookup, Part, moved
+from fiberprod.engine.rule import Axes, Lookup, Part, are_plain, moved
+from fiberprod.engine.schedule import NOTHING, Outline
 from fiberprod.engine.table import Table
 from fiberprod.scalars.arrays import ONE, ZERO, constant, ones
 from fiberprod.scalars.field import Scalar
@@ -56,10 +56,11 @@ class Graph:
                 self._same[max(a, b)] = min(a, b)
         for part in asked:
             self._add(part)
-        if cells.pairing is None and block is None and not any(map(_has_lookup, factors)):
-            scoped = [(tuple(parts), table) for table, parts in factors]
-        else:
-            scoped = [(tuple(map(self._add, parts)), table) for table, parts in factors]
+        is_direct = block is None and not self._same  # Then each axis is its own variable.
+        scoped = [
+            (tuple(parts if is_direct and are_plain(parts) else map(self._add, parts)), table)
+            for table, parts in factors
+        ]
         self._outline(self._sliced(scoped + list(self._defined())))
 
     @staticmethod
@@ -138,7 +139,7 @@ class Graph:
                     Rows((lookup.size,), (lookup.codes.reshape(rows.shape),), rows.shape)
                 )
             self.definitions[table := Table(rows, ones(len(rows)))] = lookups
-            yield tuple(map(self.variable, [*axes, *lookups])), table
+            yield (*map(self.variable, axes), *map(self.variable, lookups)), table
 
     def _sliced(self, scoped: list[tuple[Axes, Table]]) -> list[tuple[Axes, Table]]:
         """The tables without fixed variables, and without a variable twice."""
@@ -186,10 +187,6 @@ class Graph:
             outlines.append(Outline((variable,), sizes, None, NOTHING))
             self.tables.append(Table(box(sizes), ones(*sizes)))
         self.outlines = tuple(outlines)
-
-
-def _has_lookup(factor: Factor) -> bool:
-    return not isinstance(factor.parts, range) and Lookup in map(type, factor.parts)
 
 
 def _memo(table: Table) -> dict[object, object]:

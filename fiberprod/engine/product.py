@@ -12,13 +12,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, reduce
 from operator import methodcaller, mul
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 
 from fiberprod.engine.cells import Cells
 from fiberprod.engine.rows import Rows
-from fiberprod.engine.rule import Lookup, Part, Reach, Rule, moved, reads
+from fiberprod.engine.rule import Lookup, Part, Reach, Rule, are_plain, moved, reads
 from fiberprod.engine.semiring import SUM, Semiring
 from fiberprod.engine.table import Table
 from fiberprod.scalars.arrays import ONE, Scalars, constant, indicator, ones, product
@@ -36,9 +36,7 @@ class Factor(NamedTuple):
 
     def columns(self, rows: Rows) -> Rows:
         """The table's columns, for rows on all axes."""
-        parts: Any = self.parts
-        is_plain = type(parts) is range or Lookup not in map(type, parts)
-        return rows.select(parts) if is_plain else Rule(parts).images(rows)
+        return rows.select(self.parts) if are_plain(self.parts) else Rule(self.parts).images(rows)
 
 
 class Message(NamedTuple):
@@ -52,9 +50,12 @@ class Message(NamedTuple):
 class Block(NamedTuple):
     """The terms of another product, on `axes`. Moving a block costs nothing, whatever its size."""
 
-    terms: tuple[Factor | Block, ...]
+    terms: Terms
     axes: Sequence[int]
     message: Message | None
+
+
+Terms: TypeAlias = tuple[Factor | Block, ...]
 
 
 @attrs.define(eq=False)
@@ -66,21 +67,37 @@ class Cache:
     graph: Any = None
 
 
-@attrs.define(eq=False)
 class Product:
     """A vector on `cells`. It never changes. `table` is set if that alone holds all entries."""
 
-    cells: Cells
-    terms: tuple[Factor | Block, ...] = ()
-    scale: Scalar = ONE
-    semiring: Semiring = SUM
-    table: Table | None = None
-    cache: Cache = attrs.field(factory=Cache)
+    __slots__ = ("_cache", "_terms", "cells", "scale", "semiring", "table")
+
+    def __init__(
+        self,
+        cells: Cells,
+        terms: Terms = (),
+        scale: Scalar = ONE,
+        semiring: Semiring = SUM,
+        table: Table | None = None,
+        cache: Cache | None = None,
+    ) -> None:
+        self.cells, self._terms, self.scale = cells, terms, scale
+        self.semiring, self.table, self._cache = semiring, table, cache
 
     @staticmethod
     def of(cells: Cells, table: Table, semiring: Semiring = SUM) -> Product:
         """The vector of a table on all axes, in which a row that is no cell weighs zero."""
-        return Product(cells, (Factor(table, range(cells.width)),), ONE, semiring, table)
+        return Product(cells, (), ONE, semiring, table)
+
+    @property
+    def terms(self) -> Terms:
+        return self._terms if self.table is None else (Factor(self.table, range(self.cells.width)),)
+
+    @property
+    def cache(self) -> Cache:
+        if self._cache is None:
+            self._cache = Cache()
+        return self._cache
 
     @staticmethod
     def ones(cells: Cells) -> Product:
@@ -101,12 +118,15 @@ class Product:
 
     @property
     def factors(self) -> list[Factor]:
-        if self.cache.factors is None:
-            self.cache.factors = flattened(self.terms, self.cells.width)
-        return self.cache.factors
+        if (cache := self.cache).factors is None:
+            cache.factors = flattened(self.terms, self.cells.width)
+        return cache.factors
 
     def cell(self, codes: Sequence[int]) -> Scalar:
         """One entry."""
+        if (table := self.table) is not None:
+            position = table.rows.position(codes, range(len(codes)))
+            return table.weights[position] if position >= 0 else table.weights.zero
         value = self.scale
         for table, parts in self.factors:
             if (position := table.rows.position(codes, parts)) < 0:
@@ -128,18 +148,19 @@ class Product:
         if cells.are_few or (cells.width == 1 and self.table is not None and not rule.is_plain):
             weights = self.entries(rule.images(cells.rows))
             return Product.of(cells, Table(cells.rows, weights), self.semiring)
-        if rule.is_plain:
-            return Product(cells, self.on(rule.parts), self.scale, self.semiring)  # type: ignore[arg-type]
+        if are_plain(rule.parts):
+            return Product(cells, self.on(rule.parts), self.scale, self.semiring)
         compose = cache(lambda part: rule.then(Rule([part]), reach).parts[0])
         factors = [_relabelled(table, list(map(compose, parts))) for table, parts in self.factors]
         return Product(cells, tuple(factors), self.scale, self.semiring).tabulated()
 
-    def on(self, axes: Sequence[int]) -> tuple[Factor | Block, ...]:
+    def on(self, axes: Sequence[int]) -> Terms:
         """The terms, reading `axes[a]` where they read axis a."""
         is_unmoved = isinstance(axes, range) and not axes.start
-        if self.cache.message is not None or not (is_unmoved or len(self.terms) <= _SPLICED):
-            return (Block(self.terms, axes, self.cache.message),)
-        return self.terms if is_unmoved else tuple([_moved(term, axes) for term in self.terms])
+        terms, message = self.terms, self._cache.message if self._cache else None
+        if message is not None or not (is_unmoved or len(terms) <= _SPLICED):
+            return (Block(terms, axes, message),)
+        return terms if is_unmoved else tuple([_moved(term, axes) for term in terms])
 
     def tabulated(self) -> Product:
         """The same product, marked as a table if it is one."""
@@ -169,7 +190,7 @@ class Product:
     def _is_plain(self) -> bool:
         """Whether it is one factor, and that reads only axes."""
         term = self.terms[0] if len(self.terms) == 1 else None
-        return isinstance(term, Factor) and Lookup not in map(type, term.parts)
+        return isinstance(term, Factor) and are_plain(term.parts)
 
     def times(self, factors: Iterable[Factor]) -> Product:
         """The product with more factors."""
@@ -236,13 +257,11 @@ class Product:
 
     def absorbed(self) -> Product:
         """The same product, in which a factor is multiplied into one that has all of its axes."""
-        if len(self.factors) < 2:
+        if self.table is not None or len(self.factors) < 2:
             return self
         hosts: list[Factor] = []
         holders: defaultdict[int, list[int]] = defaultdict(list)
-        for factor in sorted(
-            self.factors, key=lambda x: (Lookup in map(type, x.parts), -len(x.parts))
-        ):
+        for factor in sorted(self.factors, key=lambda x: (not are_plain(x.parts), -len(x.parts))):
             rule = Rule(factor.parts)
             fewest = min((holders[axis] for axis in rule.axes), key=len, default=range(len(hosts)))
             n = next((n for n in fewest if set(rule.axes).issubset(hosts[n].parts)), None)

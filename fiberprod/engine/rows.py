@@ -47,14 +47,14 @@ class Rows:
     def __init__(
         self, sizes: tuple[int, ...], columns: tuple[Array, ...], shape: tuple[int, ...]
     ) -> None:
-        self.sizes, self.columns, self.shape = sizes, columns, shape
+        self.sizes, self.columns, self.shape, self._length = sizes, columns, shape, math.prod(shape)
         self._selections: dict[tuple[int, ...], Rows] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         return Rows, (self.sizes, self.columns, self.shape)
 
     def __len__(self) -> int:
-        return math.prod(self.shape)
+        return self._length
 
     def flat(self, values: Array) -> Array:
         """One value for each row, from values that broadcast to `shape`."""
@@ -185,6 +185,7 @@ class _Box(Rows):
         self.sizes, self._selections = sizes, {}
         # numpy allows only 64 dimensions.
         self.shape = (0,) if 0 in sizes else tuple([size for size in sizes if size > 1]) or (1,)
+        self._length = math.prod(self.shape)
 
     def __reduce__(self) -> tuple[object, ...]:
         return box, (self.sizes,)

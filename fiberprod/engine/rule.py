@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 import attrs
 import numpy as np
@@ -56,6 +56,11 @@ def reads(part: Part) -> Axes:
     return part.axes if isinstance(part, Lookup) else (part,)
 
 
+def are_plain(parts: Sequence[Part]) -> TypeGuard[Sequence[int]]:
+    """Whether every part copies an axis."""
+    return type(parts) is range or Lookup not in map(type, parts)
+
+
 def moved(parts: Sequence[Part], axes: Sequence[int]) -> Sequence[Part]:
     """The parts, reading `axes[a]` where they read axis a."""
     if isinstance(parts, range):
@@ -70,7 +75,6 @@ def moved(parts: Sequence[Part], axes: Sequence[int]) -> Sequence[Part]:
     )
 
 
-@attrs.define(eq=False, slots=False)
 class Rule:
     """One part for each axis of the codomain.
 
@@ -78,8 +82,9 @@ class Rule:
     [7, 5]
     """
 
-    parts: Sequence[Part]
-    _last: tuple[Rows, Rows] | None = attrs.field(default=None, init=False)
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self.parts, self.is_plain = parts, are_plain(parts)
+        self._last: tuple[Rows, Rows] | None = None
 
     def __reduce__(self) -> tuple[object, ...]:
         return Rule, (self.parts,)
@@ -94,11 +99,6 @@ class Rule:
     def axes(self) -> Axes:
         """The axes of the domain that matter."""
         return tuple(sorted({axis for part in self.parts for axis in reads(part)}))
-
-    @cached_property
-    def is_plain(self) -> bool:
-        """Whether every part copies an axis."""
-        return isinstance(self.parts, range) or Lookup not in map(type, self.parts)
 
     @cached_property
     def selection(self) -> Axes | None:
@@ -130,8 +130,6 @@ class Rule:
 
     def __call__(self, rows: Rows) -> Rows:
         """The images of rows that have one column for each of `axes`."""
-        if (last := self._last) is not None and last[0] is rows:
-            return last[1]
         place = {axis: n for n, axis in enumerate(self.axes)}
         if self.is_plain:
             return rows.select([place[reads(part)[0]] for part in self.parts])
@@ -147,13 +145,16 @@ class Rule:
             else:
                 sizes += read.sizes
                 columns += read.columns
-        images = Rows(tuple(sizes), tuple(columns), rows.shape)
-        self._last = rows, images
-        return images
+        return Rows(tuple(sizes), tuple(columns), rows.shape)
 
     def images(self, rows: Rows) -> Rows:
         """The images of rows that have a column for every axis of the domain."""
-        return self(rows.select(self.axes))
+        if (last := self._last) is not None and last[0] is rows:
+            return last[1]
+        if self.is_plain:
+            return rows.select(self.parts)  # type: ignore[arg-type]
+        self._last = rows, (images := self(rows.select(self.axes)))
+        return images
 
     def then(self, other: Rule, reach: Reach) -> Rule:
         """First this rule, then `other`."""

@@ -4,7 +4,6 @@ For dense tables that is a product of matrices. Otherwise it is a join on the sh
 """
 
 import math
-from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -13,8 +12,6 @@ from fiberprod.engine.rule import Axes
 from fiberprod.engine.semiring import Semiring
 from fiberprod.engine.table import Table
 from fiberprod.scalars.arrays import Move, Scalars
-
-Step: TypeAlias = Callable[[Table, Table, Semiring], Table]
 
 
 class Sum(NamedTuple):
@@ -58,6 +55,9 @@ class Contract(NamedTuple):
 
     def __call__(self, left: Table, right: Table, _: Semiring) -> Table:
         return Table(self.rows, left.weights.contract(self.left, right.weights, self.right))
+
+
+Step: TypeAlias = Sum | Join | Contract
 
 
 @lru_cache(4096)

@@ -16,6 +16,7 @@ from fiberprod.engine.ordering import Scope
 from fiberprod.engine.product import Factor, Message, Product
 from fiberprod.engine.rows import Rows, column
 from fiberprod.engine.rule import Axes, Lookup, Part, Rule
+from fiberprod.engine.schedule import TooWideError
 from fiberprod.engine.table import Table
 from fiberprod.scalars.arrays import ONE, constant, ones, product
 from fiberprod.scalars.field import Scalar
@@ -49,11 +50,14 @@ def push(vector: Product, rule: Rule, onto: Cells) -> Product:
     images = list(map(graph.variable, rule.parts))
     derived, implied = _determined(graph, images)
     kept = frozenset([*images, *derived]).difference(graph.fixed)
-    answer = [(x, table) for x, table in _answer(graph, kept, vector) if table not in implied]
+    answer = [
+        (variables, Table(table.rows, table.weights.primitive()))
+        for variables, table in _answer(graph, kept, vector)
+        if table not in implied
+    ]
     result = _assembled(graph, answer, images, derived, onto, vector)
     if result.table is not None and images:
-        result = Product.of(onto, result.table.map(lambda x: x.primitive()), vector.semiring)
-        vector.cache.message = Message(vector.cells, rule.parts, result.table)  # type: ignore[arg-type]
+        vector.cache.message = Message(vector.cells, rule.parts, result.table)
     return result.scaled(vector.scale)
 
 
@@ -94,7 +98,7 @@ def _calibrate(graph: Graph, vector: Product, budget: int) -> None:
     """Keeps the marginal on every factor, if that costs no more than single questions have."""
     beliefs: defaultdict[int, Answer] = defaultdict(list)
     scopes = tuple([frozenset(outline.variables) for outline in graph.outlines])
-    with suppress(plan.TooWideError):
+    with suppress(TooWideError):
         if (steps := plan.marginals(graph.outlines, scopes)).cost <= budget:
             for scope, answer in zip(scopes, steps.run(graph.tables, vector.semiring), strict=True):
                 variables = sorted(scope)
@@ -141,8 +145,11 @@ def _assembled(
                 point = column(np.array([graph.fixed[variable]]), size)
                 answer = [*answer, ((variable,), Table(point, ones(1)))]
     result = _product(answer, images, derived, onto, product(graph.scale, scale))
-    result.semiring = vector.semiring
-    return _simplified(result)
+    return (
+        result
+        if vector.semiring.simplify is None
+        else _simplified(result.in_semiring(vector.semiring))
+    )
 
 
 def _product(

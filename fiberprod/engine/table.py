@@ -12,7 +12,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from fiberprod.engine.rows import Rows, box, match
+from fiberprod.engine.rows import Rows, box, is_dense, match
 from fiberprod.engine.rule import Axes
 from fiberprod.scalars.arrays import Scalars, integers
 from fiberprod.scalars.integers import Array
@@ -34,7 +34,9 @@ class Table:
         """The table with the weights of equal rows added up."""
         if rows.is_box:
             return Table(rows, weights)
-        distinct, (places,) = match(rows)
+        if is_dense(rows.sizes, len(rows)):
+            return Table(whole := box(rows.sizes), weights.sum_by(rows.keys, len(whole)))
+        distinct, places = rows.distinct()
         return Table(distinct, weights.sum_by(places, len(distinct)))
 
     def map(self, change: Callable[[Scalars], Scalars]) -> Table:

@@ -22,7 +22,14 @@ def aggregate(v: Product, rule: Rule, cod: FinSet, *, is_onto: bool) -> Product:
     """The sum along a rule. If that only reorders axes and levels, nothing has to be summed."""
     if is_onto and v.table is None and rule.permutes(v.cells.width):
         return codes.pull(v, rule.inverse(), cod)
-    return engine.push(v, rule, codes.cells(cod))
+    cells = codes.cells(cod)
+    try:
+        return engine.push(v, rule, cells)
+    except engine.TooWideError:
+        # A plan does not see zeros, which may leave few enough cells to list.
+        if not has_zeros(v) or engine.total(v.support()) > engine.listing_limit(v.cells.width):
+            raise
+        return engine.push(Product.of(v.cells, engine.occupied(v), v.semiring), rule, cells)
 
 
 def carried(v: Product, source: FinSet, target: FinSet, roles: str) -> Product:

@@ -55,7 +55,7 @@ def _have_equal_factors(f: Product, g: Product) -> bool:
     )
 
 
-def _by_parts(v: Product) -> dict[Hashable, list[Table]]:
+def _by_parts(v: Product) -> dict[tuple[Hashable, ...], list[Table]]:
     def key(part: Part) -> Hashable:
         return part.identity if isinstance(part, Lookup) else part
 

@@ -1,7 +1,5 @@
 """What a fit, a prior or a fusion accepts as observed counts."""
 
-from gmpy2 import mpq
-
 from fiberprod.errors import InputTypeError, ZeroMassError
 from fiberprod.probability.vector import Vector
 
@@ -22,5 +20,5 @@ def require_observations(counts: Vector, role: str = "The counts") -> None:
 
 
 def require_rational(vector: Vector, role: str) -> None:
-    if not isinstance(vector.total, mpq):
+    if not all(weights.is_rational for weights in vector._product.weights()):
         raise InputTypeError(f"{role} must have rational entries; evaluate any parameters first.")

@@ -154,7 +154,8 @@ class Dist(Vector):
 
         >>> Dist.uniform(fp.FinSet("abc")).conditional(fp.Map({"a": 1, "b": 2, "c": 2}))(2)
         Dist({'a': 0, 'b': '1/2', 'c': '1/2'})
-        >>> Dist(["1/8", "3/8", "1/2", 0], on=fp.Grid({"x": "ab", "y": "cd"})).conditional("x")(("a",))
+        >>> f = Dist(["1/8", "3/8", "1/2", 0], on=fp.Grid({"x": "ab", "y": "cd"}))
+        >>> f.conditional("x")(("a",))
         Dist({('c',): '1/4', ('d',): '3/4'}, on=Grid({'y': ['c', 'd']}))
         """
         from fiberprod.probability.kernel import disintegrate

@@ -5,6 +5,7 @@ factored. An opaque function has to be called on every nonzero cell.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence, Set
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -57,15 +58,13 @@ def weighted(v: Product, carrier: FinSet, observables: Sequence[Observable]) -> 
     for func in observables:
         if isinstance(func, Map):
             rule = codes.rule_from(func, carrier)
-            rows = codes.image(carrier, rule) if v.table is None else None
-            if rows is None:
-                rows, _ = rule.images(v.table.rows).distinct()  # type: ignore[union-attr]
+            rows = (
+                rule.images(v.table.rows).distinct()[0] if v.table else codes.image(carrier, rule)
+            )
             labels = list(codes.decode_all(func.cod, rows))
             v = v.times([Factor(Table(rows, _numbers(labels, labels)), rule.parts)])
         elif callable(func):
-            v = _times_each(
-                v, carrier, lambda labels, func=func: _numbers([func(x) for x in labels], labels)
-            )  # type: ignore[misc]
+            v = _times_each(v, carrier, partial(_values, func))
         else:
             raise InputTypeError(f"Expected a function of one label, not {brief(func)}.")
     return v
@@ -75,6 +74,10 @@ def _times_each(v: Product, carrier: FinSet, values: Callable[[list[Label]], Sca
     table = engine.occupied(v)
     weights = table.weights * values(list(codes.decode_all(carrier, table.rows)))
     return Product.of(v.cells, Table(table.rows, weights), v.semiring)
+
+
+def _values(func: Observable, labels: list[Label]) -> Scalars:
+    return _numbers([func(label) for label in labels], labels)  # `map` would hide a StopIteration.
 
 
 def _truths(answers: list[object]) -> Scalars:

@@ -209,7 +209,7 @@ class Kernel:
 
 
 def disintegrate(dist: Dist, p: Map, outcome: Map) -> Kernel:
-    """The kernel from the values of p that have mass to the distribution of `outcome` given them."""
+    """The distribution of `outcome`, given each value of p that has mass."""
     masses = dist.aggregate(p)
     rule, dom, weights = codes.rule_from(p, dist.carrier), p.cod, reciprocal(masses)._product
     joint = dist._product.times(codes.pull(weights, rule, dist.carrier).factors).scaled(

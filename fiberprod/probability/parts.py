@@ -89,7 +89,7 @@ def absorbed(vector: Vector) -> Vector:
 
 
 def mapped(vector: Vector, change: Callable[[Scalars], Scalars]) -> Vector:
-    """The vector under a change of entries that respects products and keeps zero, factor by factor."""
+    """The vector under a change of entries that respects products and keeps zero."""
     return Vector._of(vector.carrier, vector._product.map(change))
 
 

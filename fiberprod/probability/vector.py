@@ -204,6 +204,8 @@ class Vector:
     def __mul__(self, other: Vector | Any) -> Vector:
         if not isinstance(other, Vector):
             return Vector._of(self.carrier, self._product.scaled(_factor(other)))
+        if other.carrier is self.carrier:
+            return Vector._of(self.carrier, self._product * other._product)
         carrier, (mine, theirs) = _together([self, other])
         return Vector._of(carrier, mine * theirs)
 
@@ -213,10 +215,10 @@ class Vector:
         if not isinstance(other, Vector):
             if not (divisor := _factor(other)):
                 raise ZeroMassError("A vector is divided by zero; use a nonzero divisor.")
-            return self * (ONE / divisor)
-        for label in stranded(self, other):
+            return Vector._of(self.carrier, self._product.scaled(ONE / divisor))
+        if lost := stranded(self, other):
             raise ZeroMassError(
-                f"The cell {brief(label)} divides a nonzero entry by zero; only 0/0 is defined, so "
+                f"The cell {brief(lost[0])} divides a nonzero entry by zero; only 0/0 is defined, so "
                 "restrict the dividend with `where` first."
             )
         return self * reciprocal(other)
@@ -405,7 +407,7 @@ def is_nonnegative(v: Vector) -> bool:
 def _together(vectors: Sequence[Vector]) -> tuple[FinSet, list[Product]]:
     """The carrier of the product of some vectors, and each of them on it."""
     carrier = vectors[0].carrier
-    if not all(isinstance(v.carrier, Grid) for v in vectors):
+    if not (isinstance(carrier, Grid) and all(isinstance(v.carrier, Grid) for v in vectors)):
         return carrier, [v._on(carrier, "The carriers") for v in vectors]
     grid = union([named(v.carrier) for v in vectors])
     return grid, [

@@ -24,6 +24,7 @@ from fiberprod.scalars.oracle import all_equal
 
 ZERO, ONE = mpq(0), mpq(1)
 _UNIT = Integers(np.ones(1, np.int64), 1)
+_SHORT = 4096
 _SPARE_BITS = 2**22  # What a common denominator may add to a whole array.
 
 Move: TypeAlias = Callable[[Array], Array]
@@ -119,7 +120,7 @@ class Scalars(ABC):
         return first if all(other == first for other in others) else None
 
     def primitive(self) -> Scalars:
-        """The same entries, without a factor that their long numerators share."""
+        """The same entries, without common factors, if there are few."""
         return self
 
     @property
@@ -184,7 +185,7 @@ def product(a: Scalar, b: Scalar) -> Scalar:
     """a · b, within the limit on digits."""
     if a is ONE or b is ONE:
         return b if a is ONE else a
-    if type(result := a * b) is mpq:
+    if type(result := a * b) is mpq and result.__sizeof__() > 1000:
         check_digits(max(result.numerator.bit_length(), result.denominator.bit_length()))
     return result
 
@@ -247,7 +248,7 @@ class Packed(Scalars):
 
     def __mul__(self, other: Scalars) -> Scalars:
         if not isinstance(other, Packed):
-            return self.boxed() * other
+            return other * self
         mine, theirs = self.bottom, other.bottom
         bottom = mine * theirs if mine and theirs else mine or theirs
         top = self.top if other.top is _UNIT else self.top * other.top
@@ -326,8 +327,8 @@ class Packed(Scalars):
     def settled(self) -> Packed:
         if self.bottom is None:
             return self
-        if len(self) > 64 and ((bottoms := self.bottom.values) == bottoms.take([0])).all():
-            return Packed(self.top, None, self.unit / bottoms.item(0))
+        if self.top.bound < WORD > self.bottom.bound:  # Short numbers are not worth cancelling.
+            return self.over_one_denominator()
         return Packed(*self.top.cancel(self.bottom), self.unit).over_one_denominator()
 
     def common(self) -> Scalar | None:
@@ -336,24 +337,47 @@ class Packed(Scalars):
         return self[0] if len(set(self.top.values.tolist())) == 1 else None
 
     def primitive(self) -> Scalars:
-        if self.top.bound < WORD or (common := gmpy2.gcd(0, *self.top.values.tolist())) < 2:
+        if self.top.bound < 2 or len(self) > _SHORT:
             return self
-        return Packed(Integers.of(self.top.values // common), self.bottom, self.unit * common)
+        cancelled = (
+            self
+            if self.bottom is None
+            else Packed(*self.top.cancel(self.bottom), self.unit).settled()
+        )
+        if (common := gmpy2.gcd(0, *(tops := cancelled.top.values.tolist()))) < 2:
+            return cancelled
+        top = Integers.of([x // common for x in tops])
+        return Packed(top, cancelled.bottom, cancelled.unit * common)
+
+    @property
+    def is_one(self) -> bool:
+        is_plain = self.top.bound == 1 and self.bottom is None and self.unit == 1
+        return is_plain and bool(self.top.values.min(initial=1) == 1)
 
     def over_one_denominator(self) -> Packed:
         """Without `bottom`, unless the common denominator would be far longer than the entries."""
         assert self.bottom is not None
         spare = max(64, _SPARE_BITS // max(len(self), 1))
-        if (common := _common_multiple(self.bottom.values.ravel().tolist(), spare)) is None:
-            return self
-        if common < WORD and self.bottom.bound < WORD:
-            spread = Integers(int(common) // self.bottom.values, int(common))
+        bottoms = self.bottom.values
+        if len(self) > _SHORT and self.bottom.bound < WORD:
+            distinct, places = np.unique(bottoms, return_inverse=True)
         else:
-            spread = Integers.of(objects([common]) // self.bottom.wide)
+            distinct, places = bottoms.ravel(), None
+        if (common := _common_multiple(listed := distinct.tolist(), spare)) is None:
+            return self
+        whole = int(common)
+        if whole < WORD > self.bottom.bound:
+            spread = Integers(whole // bottoms, whole)
+        else:
+            quotients = objects([whole // x for x in listed])
+            quotients = quotients if places is None else quotients[places]
+            spread = Integers(quotients.reshape(bottoms.shape), max(whole, WORD))
         return Packed(self.top * spread, None, self.unit / common)
 
     def inverse(self) -> Scalars:
         values = self.top.values
+        if self.bottom is None and values.min(initial=1) > 0:
+            return Packed(Integers(np.ones(values.shape, np.int64), 1), self.top, 1 / self.unit)
         signs = Integers(np.sign(values).astype(np.int64, copy=False), 1)
         sizes = Integers(np.maximum(np.abs(values), 1), max(self.top.bound, 1))
         return Packed(signs * self.bottom if self.bottom else signs, sizes, 1 / self.unit)
@@ -448,6 +472,12 @@ class Boxed(Scalars):
         return np.fromiter(map(predicate, self), bool, len(self)).reshape(self.values.shape)
 
     def __mul__(self, other: Scalars) -> Scalars:
+        if (
+            isinstance(other, Packed)
+            and other.top.values.shape == self.values.shape
+            and other.is_one
+        ):
+            return self
         theirs = other.boxed()
         return Boxed(self.values * theirs.values, _one_field(self.field, theirs.field))
 
@@ -505,6 +535,8 @@ def _one_field(*fields: type[FieldElement] | None) -> type[FieldElement] | None:
 def _common_multiple(numbers: list[Any], spare_bits: int) -> mpz | None:
     """The least common multiple, unless it is far longer than the numbers."""
     distinct, common = set(numbers), mpz(1)
+    if len(distinct) <= 64 <= spare_bits // max(distinct, default=1).bit_length():
+        return gmpy2.lcm(1, *distinct)
     affordable = 2 * max(distinct, default=1).bit_length() + spare_bits
     for number in distinct:
         if (common := gmpy2.lcm(common, number)).bit_length() > affordable:

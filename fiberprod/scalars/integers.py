@@ -90,7 +90,7 @@ class Integers:
             try:
                 items = np.fromiter(items, np.int64, len(items))
             except OverflowError:
-                items = objects(items)
+                items = np.fromiter(items, object, len(items))
         bound = _largest(items)
         return Integers(items.astype(_dtype(bound)), bound)
 

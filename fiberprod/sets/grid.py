@@ -225,7 +225,7 @@ def projection(grid: Grid, onto: Grid) -> Map:
         is_same = mine is levels or mine._listed == levels._listed
         if (
             is_same
-            or recoding(mine, levels, f"The levels of {brief(name)} in the two tables") is None
+            or recoding(levels, mine, f"The levels of {brief(name)} in the two tables") is None
         ):
             parts.append(axis)
         else:

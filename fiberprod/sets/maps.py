@@ -160,9 +160,8 @@ class Map:
         if self.dom.size <= SHOWN:
             return hash((self.cod, frozenset(self.items())))
         # Σ signature(x) · signature(p(x))², which does not list the domain.
-        images = [
-            Factor(table, (self._rule.parts[axis],)) for table, (axis,) in self.cod._signatures
-        ]  # type: ignore[index]
+        pairs = zip(self.cod._signatures, self._rule.parts, strict=True)
+        images = [Factor(signature.table, (part,)) for signature, part in pairs]
         graph = Product(self.dom._cells, (*self.dom._signatures, *images, *images))
         return hash((self.cod, total(graph)))
 

@@ -2,13 +2,16 @@
 
 import math
 import pickle
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations, islice
 
 import numpy as np
 import pytest
 from gmpy2 import mpq
 
 import fiberprod as fp
+from fiberprod.engine.schedule import Plan
 from fiberprod.sets import pullback
 
 BIT = [0, 1]
@@ -83,18 +86,38 @@ def test_a_star_that_keeps_each_new_margin():
     assert joint.given({"hub": 0}).prob({"x7": 0, "x40": 1}) == mpq(7, 8 * 41)
 
 
-def test_no_message_is_computed_twice_or_when_it_is_known(monkeypatch):
-    joint, sent, send = chain(20), [], Tree._message
-    monkeypatch.setattr(Tree, "_message", lambda *args: sent.append(args[1:3]) or send(*args))
-    for value in joint, pickle.loads(pickle.dumps(joint)):
-        assert value.marginals()["x9"][0,] == mpq(1, 2)
-    assert not sent
-    given = joint.given({"x0": 0})
-    assert [given.prob({f"x{n}": 0}) for n in (10, 5, 10)] == [agreement(n) for n in (10, 5, 10)]
-    assert sent == [(n, n + 1) for n in range(9)]
+@pytest.fixture
+def steps(monkeypatch):
+    """The number of steps in each plan that is run."""
+    counted, run = [], Plan.run
+    monkeypatch.setattr(
+        Plan, "run", lambda plan, *args: counted.append(len(plan.steps)) or run(plan, *args)
+    )
+    return counted
 
 
-def test_messages_too_bulky_to_keep_are_found_again():
+def test_a_question_costs_only_its_ancestors(steps):
+    joint = chain(300)
+    assert joint.given({"x0": 0}).prob({"x5": 0}) == agreement(5)
+    assert sum(steps) < 12
+
+
+def test_many_questions_cost_little_more_than_all_marginals(steps):
+    given = chain(300).given({"x0": 0})
+    assert all(given.prob({f"x{n}": 0}) == agreement(n) for n in range(300, 0, -1))
+    assert sum(steps) < 20 * 300
+
+
+@pytest.mark.parametrize("margin", [None, "first", "second"])
+def test_gluing_one_table_at_a_time_takes_few_steps_for_each(steps, margin):
+    joint = sticky("x0", "x1")
+    for n in range(1, 200):
+        joint = fp.glue(joint, sticky(f"x{n}", f"x{n + 1}"), margin=margin)
+    assert sum(steps) < 5 * 200
+    assert joint.given({"x0": 0}).prob({"x200": 0}) == agreement(200)
+
+
+def test_a_chain_of_long_numbers():
     big = 2**3000
     grids = [fp.Grid({f"x{n}": BIT, f"x{n + 1}": BIT}) for n in range(40)]
     given = fp.glue(*(fp.Vector([big, 1, 1, big], on=g).normalize() for g in grids)).given(
@@ -177,3 +200,67 @@ def test_threads_may_share_a_value():
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda n: joint.prob({f"x{n}": 0}), range(150, 0, -1)))
     assert found == [agreement(n) for n in range(150, 0, -1)]
+
+
+@pytest.mark.parametrize("listing", ["items", "nonzero", "values"])
+def test_an_iterator_takes_little_room_until_it_is_read(listing):
+    p = fp.Surjection({n: n % 2 for n in range(3000)})
+    f = fp.Vector(np.arange(1, 3001), on=p.dom).normalize()
+    for joint in chain(21), fp.markov(p, p)(f, f):
+        tracemalloc.start()
+        first = list(islice(getattr(joint, listing)(), 5))
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        wanted = [(label, joint[label]) for label in islice(joint, 5)]
+        assert first == ([x for _, x in wanted] if listing == "values" else wanted)
+        assert peak < 60e6
+
+
+def test_a_conditional_stays_factored():
+    joint = chain(100)
+    kernel = joint.conditional(joint.carrier.coordinate("x50"))
+    assert kernel(1).prob({"x0": 1}) == agreement(50)
+    assert joint.aggregate(joint.carrier.coordinate("x50")).bind(kernel) == joint
+    assert joint.conditional("x0")((0,)).prob({"x100": 0}) == agreement(100)
+
+
+def test_few_cells_are_listed_though_a_plan_is_too_wide():
+    copies = (
+        fp.Dist(["1/2", 0, 0, "1/2"], on=fp.Grid({"hub": BIT, f"x{n}": BIT})) for n in range(80)
+    )
+    leaves = fp.glue(*copies).marginal(*(f"x{n}" for n in range(80)))
+    assert dict(leaves.nonzero()) == {(0,) * 80: mpq(1, 2), (1,) * 80: mpq(1, 2)}
+
+
+def test_a_product_that_is_too_wide_is_refused_from_its_plan(steps, tmp_path):
+    pairs = list(combinations(range(40), 2))
+    v = math.prod(
+        fp.Vector([a, b, 1, 2], on=fp.Grid({f"x{a}": BIT, f"x{b}": BIT})) for a, b in pairs if a
+    )
+    for question in (
+        lambda: v.total,
+        lambda: v.marginal("x1"),
+        v.marginals,
+        v.mode,
+        v.normalize,
+        v.__hash__,
+    ):
+        with pytest.raises(fp.TooLargeError, match=r"table of .* cells on 3. variables"):
+            question()
+    assert not steps
+    with pytest.raises(fp.TooLargeError, match="'x2', 'x3'"):
+        v.marginal("x1")
+    fp.save(v, tmp_path / "v.json")
+    assert 2 * fp.load(tmp_path / "v.json") == pickle.loads(pickle.dumps(v * 2))
+    assert (v / v)[(1,) * 39] == 1
+
+
+def test_numbers_that_would_pass_the_limit_on_digits_are_refused():
+    v = fp.Vector({"a": 3, "b": "1/7"})
+    with pytest.raises(fp.TooLargeError, match="1,000,000 in one number"):
+        [v := v * v for _ in range(40)]
+    assert v["a"].numerator.num_digits() > 100_000
+    f = fp.Vector([3, 1, 4, 1, 5, 9, 2, 6], on=fp.Grid(dict.fromkeys("abc", BIT))).normalize()
+    tables = [sticky(*pair) for pair in ("ab", "bc", "ca")]
+    with pytest.raises(fp.TooLargeError, match="digits"):
+        [f := fp.glue(f, table, margin="second") for table in tables * 40]

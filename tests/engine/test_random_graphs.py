@@ -144,7 +144,8 @@ def test_modes_samples_and_conditionals(seed):
     assert cells[vector.mode()] == max(cells.values())
     assert vector.mode() == pickle.loads(pickle.dumps(vector)).mode()
     if not any(cells.values()):
-        pytest.raises(fp.ZeroMassError, vector.normalize)
+        with pytest.raises(fp.ZeroMassError):
+            vector.normalize()
         return
     f, masses = vector.normalize(), oracle.normalize(cells)
     counts = f.sample(4000, seed=0).counts()
@@ -194,7 +195,8 @@ def test_equality_of_unlike_products(seed, signs):
     assert (-same == same) == (not any(case.cells.values()))
     assert_is(same - other, {cell: x - other[cell] for cell, x in same.items()})
     if min(case.cells.values()) < 0:
-        pytest.raises(fp.InputValueError, case.vector.mode)
+        with pytest.raises(fp.InputValueError):
+            case.vector.mode()
     assert (-case.vector * -case.vector)[(-case.vector * -case.vector).mode()] == max(
         x * x for x in case.cells.values()
     )

@@ -114,20 +114,21 @@ def test_arrays_agree_with_lists(triples):
 @pytest.mark.parametrize("bits", [24, 25, 26, 29, 30, 31, 62, 100])
 def test_matrix_products_are_exact_on_both_sides_of_each_bound(size, bits):
     rows = [[2**bits - 1 - 2 * ((i * j) % 5) for j in range(size)] for i in range(size)]
-    matrix = Integers.of(np.array(rows, object))
+    matrix = Integers.of(np.array([rows, rows], object))
     expected = [[sum(map(int.__mul__, a, b)) for b in zip(*rows, strict=True)] for a in rows]
-    assert (matrix @ matrix).values.tolist() == expected
+    assert (matrix @ matrix).values.tolist() == [expected, expected]
 
 
 @pytest.mark.parametrize("spare", [0, 2**22])
 def test_products_of_matrices_with_unrelated_denominators(spare, monkeypatch):
     monkeypatch.setattr(arrays, "_SPARE_BITS", spare)
     values = [mpq(n % 5 - 1, gmpy2.next_prime(2**40 + 99 * n)) for n in range(12)]
-    wide, tall = (array(values).rearranged(lambda x, n=n: x.reshape(n, -1)) for n in (3, 4))
+    wide, tall = (lambda x, n=n: x.reshape(1, n, -1) for n in (3, 4))
+    forms = array(values), array(values).boxed()
     sums = [
         sum(values[4 * i + k] * values[3 * k + j] for k in range(4)) for i, j in np.ndindex(3, 3)
     ]
-    assert list(wide @ tall) == list(wide.boxed() @ tall) == list(wide @ tall.boxed()) == sums
+    assert all(list(a.contract(wide, b, tall)) == sums for a in forms for b in forms)
 
 
 @pytest.mark.parametrize("value", [-(2**63), 2**63 - 1])
@@ -139,7 +140,7 @@ def test_the_ends_of_int64(value):
 def test_unrelated_denominators_stay_apart():
     values = {n: mpq(1, gmpy2.next_prime(10**6 + 200 * n)) for n in range(3000)}
     vector, p = fp.Vector(values), fp.Map({n: n % 7 for n in values})
-    assert vector._tree.nodes[0].weights.bottom is not None
+    assert vector._product.table.weights.bottom is not None
     assert dict(vector.aggregate(p).items()) == oracle.aggregate(values, p, range(7))
     assert vector.total == sum(values.values())
 
