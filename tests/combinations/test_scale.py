@@ -248,7 +248,7 @@ def test_a_product_that_is_too_wide_is_refused_from_its_plan(steps, tmp_path):
         with pytest.raises(fp.TooLargeError, match=r"table of .* cells on 3. variables"):
             question()
     assert not steps
-    with pytest.raises(fp.TooLargeError, match="'x2', 'x3'"):
+    with pytest.raises(fp.TooLargeError, match="'x4', 'x5'"):
         v.marginal("x1")
     fp.save(v, tmp_path / "v.json")
     assert 2 * fp.load(tmp_path / "v.json") == pickle.loads(pickle.dumps(v * 2))
