@@ -6,8 +6,11 @@ Anyone can compute a checksum, so a file may hold what no constructor would acce
 from collections import deque
 from contextlib import suppress
 
+from fiberprod.combinations import Combination
 from fiberprod.errors import TooLargeError
 from fiberprod.interop.coded import ensure
+from fiberprod.models.model import Model
+from fiberprod.models.recipes import Gluing, Mixing
 from fiberprod.models.space import Space
 from fiberprod.models.space.clock import question
 from fiberprod.probability.dist import Dist
@@ -17,6 +20,7 @@ from fiberprod.scalars.symbolic import RationalFunction, equal
 from fiberprod.sets.finset import FinSet
 from fiberprod.sets.maps import Bijection, Map
 from fiberprod.sets.pullback import Pullback
+from fiberprod.text import require
 
 MAX_LISTED = 10_000  # Labels of a projection's codomain, or of a constant model, that are listed.
 MAX_NESTED = 50  # Pullbacks in a map's codomain that are checked, from the outside in.
@@ -49,6 +53,22 @@ def drawn_from_carrier(sample: Sample) -> None:
     if isinstance(carrier := sample.carrier, Pullback):
         drawn = (label for label, _ in sample.counts().nonzero())
         ensure(all(label in carrier for label in drawn), "a sample lies in its carrier")
+
+
+def suits(step: object, operands: tuple[Model, ...]) -> None:
+    """Refuses what is no step of a model, or has the wrong operands."""
+    for operand in operands:
+        require(operand, Model, "An operand")
+    match step:
+        case Combination():
+            fits = len(operands) in (2, 3) and isinstance(step.margin, str | None)
+        case Gluing():
+            fits = len(operands) == 3 if step.margin == "given" else len(operands) >= 2
+        case Mixing():
+            fits = len(operands) >= 3 and operands[0].carrier == FinSet(range(len(operands) - 1))
+        case _:
+            fits = isinstance(step, Map | Space) and len(operands) == 1
+    ensure(fits, "the step suits its operands")
 
 
 @question()

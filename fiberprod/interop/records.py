@@ -15,10 +15,10 @@ from fiberprod.combinations.wide import WideCombination, wide_markov
 from fiberprod.errors import TooLargeError, UndecidedError
 from fiberprod.interop import checks, coded
 from fiberprod.interop.plain import Raw
-from fiberprod.models.combining import Formulas
-from fiberprod.models.consistency import combine
 from fiberprod.models.estimation import HornPair
-from fiberprod.models.model import Model, built
+from fiberprod.models.formulas import Formulas
+from fiberprod.models.model import Model, built, checked, unchecked
+from fiberprod.models.recipes import Gluing, Mixing
 from fiberprod.models.space import Space, time_limit
 from fiberprod.models.variants import Variant
 from fiberprod.probability import Dist, Kernel, Sample, Vector, nonnegative, parts
@@ -131,16 +131,11 @@ def _model(step: Any, operands: tuple[Any, ...]) -> Model:
         require(space, Space, "The space")
         with suppress(TooLargeError, UndecidedError), time_limit(checks.SECONDS):
             checks.is_distribution(step, space)
-        return built(Formulas(step, {}, space), [])
-    counts = (
-        (2, 3) if isinstance(step, Combination) else (1,) if isinstance(step, Map | Space) else ()
-    )
-    coded.ensure(len(operands) in counts, "the step suits its operands")
-    for operand in operands:
-        require(operand, Model, "An operand")
+        return unchecked(step, space)
+    checks.suits(step, operands)
     with suppress(TooLargeError, UndecidedError), time_limit(checks.SECONDS):
-        if isinstance(step, Combination):
-            return combine(step, operands)
+        if isinstance(step, Combination | Gluing | Mixing):
+            return checked(step, operands)
         if isinstance(step, Space):
             coded.ensure(not (operands[0].space & step).is_empty, "the space has a point")
     return built(step, operands)
@@ -179,6 +174,8 @@ RECORDS = {
     "Constraint": _symbolic(Constraint),
     "Space": _symbolic(Space),
     "Model": Record(Model, _model_fields, _model),
+    "Gluing": _constructed(Gluing, "margin"),
+    "Mixing": _constructed(Mixing),
     "Variant": _constructed(Variant, "pullback", "kind", "restricted"),
     "HornPair": _constructed(HornPair, "pullback"),
     "Copula": _constructed(copulas.Copula, "density", "margins"),

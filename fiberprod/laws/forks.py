@@ -92,7 +92,7 @@ class Forking(Generic, Oracle):
 
     def _has_positive_factors(self, value: RationalFunction) -> bool:
         """The quick test, which settles most questions."""
-        if not all(p.is_positive for p in value._powers):
+        if not all(p.is_positive for p in value.powers):
             return False
         return not self._may_vanish or self._may_vanish.isdisjoint(value.parameters)
 
@@ -114,7 +114,7 @@ def _vanishing(value: RationalFunction) -> Constraint:
         return condition(value, "==")
     return Constraint.any(
         Constraint.all(condition(c, "==") for c in _coefficients(p.terms))
-        for p, exponent in value._powers.items()
+        for p, exponent in value.powers.items()
         if exponent > 0
     )
 
@@ -125,4 +125,4 @@ def _coefficients(terms: Sequence[tuple[Monomial, int]]) -> list[RationalFunctio
     for monomial, coefficient in terms:
         own = tuple(power for power in monomial if not is_indeterminate(power[0]))
         found[own][tuple(power for power in monomial if power not in own)] = coefficient
-    return list(map(RationalFunction._from_terms, found.values()))
+    return list(map(RationalFunction.from_terms, found.values()))

@@ -10,9 +10,8 @@ from fiberprod.models.families import (
     saturated,
     saturated_pair,
 )
-from fiberprod.models.invariance import are_jointly_invariant
 from fiberprod.models.mixtures import mixture
-from fiberprod.models.variants import reparametrization
+from fiberprod.models.variants import are_jointly_invariant, reparametrization
 from fiberprod.scalars.symbolic import BranchError
 
 __all__ = [

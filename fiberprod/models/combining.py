@@ -4,134 +4,197 @@ The formula is that of vectors. What is added here is that margins are read on a
 agree, or vanish, at some of its points or at all of them.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import and_
 
-import numpy as np
-
-from fiberprod.combinations.combination import Combination, operand
-from fiberprod.engine.rule import Rule
-from fiberprod.engine.tree import side_by_side
-from fiberprod.errors import TooLargeError
-from fiberprod.models.reciprocals import Divisors, symbol, vanishes
-from fiberprod.models.space import Space
-from fiberprod.models.space.shortcuts import shortened, unsettled
-from fiberprod.probability.formula import Margin, block_weights, meet
-from fiberprod.probability.vector import Vector
-from fiberprod.scalars.arrays import Scalars, array
-from fiberprod.scalars.integers import Array
+from fiberprod.combinations import Combination, glued
+from fiberprod.errors import InconsistentError, TooLargeError, ZeroMassError
+from fiberprod.models.formulas import Formulas, nonempty, scalars, spelled, summable
+from fiberprod.models.reciprocals import agree, divides, parting, symbol, value_at, vanishes
+from fiberprod.models.space import Point, Space
+from fiberprod.models.space.shortcuts import narrowed, shortened, unsettled
+from fiberprod.probability import Keep, Margin, Vector, differences, formula, gaps, parts
+from fiberprod.scalars.arrays import array
 from fiberprod.scalars.symbolic import Constraint, RationalFunction
+from fiberprod.sets import FinSet, Pullback, recoding
 
 MAX_GUARD_TERMS = 5_000
 
-
-class Formulas(NamedTuple):
-    """Entries that are right at every point of a space, in the symbols of `divisors`."""
-
-    vector: Vector
-    divisors: Divisors
-    space: Space
+_ROLES = "first operand", "second operand", "margin"
 
 
-class _Read(Margin):
-    """A margin as read on a space, which leaves out the points at which weight is stranded."""
-
-    def has_weight(self) -> Array:
-        return np.zeros(self.size, bool)
+def common_space(spaces: Iterable[Space]) -> Space:
+    """The points at which all of some models are valid."""
+    return nonempty(reduce(and_, spaces), "The operands are never valid at the same point")
 
 
-class Meeting:
-    """Two operands, and perhaps a margin, with their masses on each metacategory."""
+def combined(star: Combination, operands: Sequence[Formulas], *, check: bool) -> Formulas:
+    """The combination of two operands, perhaps under a third as the margin."""
+    meeting, square = _Meeting(operands, check), star.pullback
+    f, g = meeting.margins(square)
+    first, second, *given = meeting.vectors
+    w = meeting.weights(f, g, Margin.given(*given) if given else star.margin)  # type: ignore[arg-type]
+    joint = formula.combine(square, first, second, w)
+    if meeting.has_poles and not parts.is_table(joint):
+        # The poles of w must cancel before any sum is rewritten.
+        second = Vector(second, on=square.q.dom) * w.pull(square.q)
+        joint = first.pull(square.fst) * parts.tabulated(second).pull(square.snd)
+    return meeting.result(joint)
 
-    def __init__(self, combination: Combination, parts: Sequence[Formulas]) -> None:
-        self.square, self.keep, self.parts = combination.pullback, combination.margin, parts
-        p, q = self.square.p, self.square.q
-        roles = "The first operand", "The second operand", "The margin"
-        rules = p._rule, self.square._q_rule, Rule(range(p.cod._width))
-        vectors = [part.vector for part in parts]
-        self.margins, _ = meet(*map(operand, vectors, (p.dom, q.dom, p.cod), rules, roles))
-        self._masses: dict[int, list[RationalFunction]] = {}
-        self.divisors = dict(parts[0].divisors)
-        for part in parts[1:]:
-            self.divisors.update(part.divisors)
 
-    def masses(self, side: int) -> list[RationalFunction]:
-        """One part's margin. It can be very long, so it is summed only if it is needed."""
-        if side not in self._masses:
-            sums = list(map(RationalFunction.of, self.margins[side].masses))
-            self._masses[side] = shortened(self.parts[side].space, sums)
-        return self._masses[side]
+def glued_formulas(operands: Sequence[Formulas], margin: str | None, *, check: bool) -> Formulas:
+    """The result of `glue`. If `margin` is "given", it is the last operand."""
+    meeting = _Meeting(operands, check)
+    tables = list(meeting.vectors)
+    kept = tables.pop() if margin == "given" else margin
+    return meeting.result(glued(tables, kept, meeting.weights))  # type: ignore[arg-type]
 
-    @property
-    def _roles(self) -> tuple[int, tuple[int, ...]]:
-        """Which part weights the blocks, and which parts are divided by their margins."""
-        if len(self.parts) == 3:
-            return 2, (0, 1)
-        return (0, (1,)) if self.keep == "first" else (1, (0,))
 
-    def rule_z(self) -> list[Constraint]:
-        """For each block whose divisor may be zero, that it is not or the block has no weight."""
-        weight, divided = self._roles
-        guards = []
-        for side in divided:
-            needs = [~vanishes(m) for m in self.masses(side)]
-            doubtful = set(unsettled(self.parts[side].space, needs))
-            for k, (m, need) in enumerate(zip(self.masses(side), needs, strict=True)):
-                if need in doubtful and (h := self.masses(weight)[k]) != m:
-                    _check_length(h, m)
-                    guards.append(vanishes(h) | need)
-        return guards
-
-    def _cancelling(self, side: int) -> list[bool]:
-        """The blocks whose entries all have the margin as a factor, so that 0/0 is no risk."""
-        masses, margin = self.masses(side), self.margins[side]
-        nodes = margin.operand.tree.nodes
-        risks = [[(p, e) for p, e in m._powers.items() if e > 0] for m in masses]
-        if len(nodes) > 1:
-            return [not risk for risk in risks]
-        cancels = [True] * len(masses)
-        for k, entry in zip(margin.site.keys.tolist(), nodes[0].weights, strict=True):
-            if risks[k] and entry:
-                cancels[k] &= all(entry._powers.get(p, 0) >= e for p, e in risks[k])
-        return cancels
-
-    def _divisor(self, *sides: int) -> list[RationalFunction]:
-        """For each block a margin that cancels, from one of sides that agree, or else 1/m⁺."""
-        chosen = []
-        for k, cancels in enumerate(zip(*map(self._cancelling, sides), strict=True)):
-            m = self.masses(sides[cancels.index(True) if any(cancels) else 0])[k]
-            if not any(cancels):
-                plus = symbol(m)
-                self.divisors[plus.parameters[0]], m = m, 1 / plus
-            chosen.append(m)
-        return chosen
-
-    def combined(self, space: Space) -> Formulas:
-        """The combination on a space where the margins agree, or where rule Z succeeds."""
-        weight, divided = self._roles
-        if agree := len(self.parts) == 2 and self.keep is None:
-            read = dict.fromkeys((0, 1), self._divisor(1, 0))
-        else:
-            read = {side: self._divisor(side) for side in divided}
-        if weight == 2:
-            read[weight] = self.masses(weight)
-        f, g, *h = (
-            _Read(x.owner, x.operand, x.site, x.size, _array(read[n]) if n in read else None)
-            for n, x in enumerate(self.margins)
+def agreement(square: Pullback, operands: Sequence[Formulas]) -> Space:
+    """The equations that make two models consistent, after checking that some point meets them."""
+    meeting = _Meeting(operands, check=True)
+    f, g = meeting.margins(square)
+    # Both margins sum to 1, so the last equation follows from the others.
+    pairs = list(zip(*meeting.masses(square.p.cod, f, g), strict=True))[:-1]
+    equations = Space(agree(a, b, meeting.divisors) for a, b in pairs)
+    if (meeting.space & equations).is_empty:
+        raise meeting.inconsistency(
+            "The models are consistent at no point; for one, {}. Use upper_markov, which keeps "
+            "either margin.",
+            (f, g),
+            meeting.space.witness() or {},
         )
-        scale = block_weights(f, g, h[0] if h else self.keep, np.ndarray.tolist)  # type: ignore[arg-type]
-        quiet = agree or self.keep == "first", agree or self.keep == "second"
-        tree = side_by_side(f.operand.tree, f.site, g.operand.tree, g.site, scale, quiet)
-        return Formulas(Vector._of(self.square, tree), self.divisors, space)
+    return equations
 
 
-def _array(functions: list[RationalFunction]) -> Scalars:
-    """Constants as rationals, so that a model without parameters stays as quick as a `Dist`."""
-    return array([f if f._powers else f.constant for f in functions])
+class _Meeting:
+    """Operands on their common space. It gathers the symbols and conditions that links need.
+
+    Without `check`, the operands are known to have a common point and to be consistent.
+    """
+
+    def __init__(self, operands: Sequence[Formulas], check: bool) -> None:
+        spaces = [x.space for x in operands]
+        self.space = common_space(spaces) if check else reduce(and_, spaces)
+        self.divisors = {name: m for x in operands for name, m in x.divisors.items()}
+        self.vectors = [summable(x.vector, self.divisors, self.space) for x in operands]
+        self.check, self.has_poles = check, False
+        self._spaces = dict(zip(map(id, self.vectors), spaces, strict=True))
+        self._guards: list[Constraint] = []
+
+    def margins(self, square: Pullback) -> list[Margin]:
+        """The margins of the first two operands. They can be long, so they are summed on demand."""
+        sides = list(zip(_ROLES, self.vectors, (square.p, square.q), strict=False))
+        for role, vector, leg in sides:
+            recoding(vector.carrier, leg.dom, f"The {role}'s carrier and the domain of its map")
+        return [Margin.of(*side) for side in sides]
+
+    def result(self, joint: Vector) -> Formulas:
+        """The entries, on the part of the space where rule Z succeeds."""
+        space = narrowed(self.space, self._guards) if self._guards else self.space
+        return Formulas(joint, self.divisors, space)
+
+    def weights(self, f: Margin, g: Margin, margin: Margin | Keep | None) -> Vector:
+        """The factor w, from margins that are safe to divide by at every point."""
+        base = g.find()[1].cod
+        if isinstance(margin, Margin):
+            first, second = self._divisor(base, f, margin), self._divisor(base, g, margin, True)
+            # The guards leave out the points at which an empty block has weight.
+            blocks = zip(*self.masses(base, margin), first, second, strict=True)
+            h = _read(base, [mass if a and b else 0 * mass for mass, a, b in blocks])
+            return formula.block_weights(_read(base, first), _read(base, second), h)
+        if margin == "second":
+            m = self._divisor(base, f, g)
+        elif margin == "first":
+            m = self._divisor(base, g, f, True)
+        else:
+            if self.check:
+                self._require_consistent(base, f, g)
+            m = self._divisor(base, g, None, True)
+        # The kept margin does not enter w, and on the space it vanishes wherever m does.
+        read = _read(base, m)
+        return formula.block_weights(read, read, margin)
+
+    def masses(self, base: FinSet, *margins: Margin) -> list[list[RationalFunction]]:
+        """Each margin, in the order of the base."""
+        vectors = (Vector(margin.masses, on=base) for margin in margins)
+        sums = (list(map(RationalFunction.of, parts.entries_of(v))) for v in vectors)
+        return [shortened(self.space, masses) for masses in sums]
+
+    def _divisor(
+        self, base: FinSet, margin: Margin, weight: Margin | None, may_cancel: bool = False
+    ) -> list[RationalFunction]:
+        """For each block its mass m, if that cancels or is never zero, and else 1/m⁺."""
+        (masses,) = self.masses(base, margin)
+        risky = {k: m for k, m in enumerate(masses) if any(e > 0 for e in m.powers.values())}
+        cancelling = _cancelling(margin, risky) if may_cancel and risky else set()
+        self.has_poles |= bool(cancelling)
+        asked = set(risky) - cancelling if weight is None else range(len(masses))
+        needs = {k: ~vanishes(masses[k]) for k in sorted(asked)}
+        own = self._spaces.get(id(margin.find()[0]), self.space)
+        unknown = set(unsettled(own, needs.values()) if needs else ())
+        doubtful = [k for k, need in needs.items() if need in unknown]
+        if doubtful and weight is not None:
+            self._guard(base, weight, {k: masses[k] for k in doubtful})
+        for k in doubtful:
+            if k in risky and k not in cancelling:
+                plus = symbol(masses[k])
+                self.divisors[plus.parameters[0]], masses[k] = masses[k], 1 / plus
+        return masses
+
+    def _guard(self, base: FinSet, weight: Margin, doubtful: dict[int, RationalFunction]) -> None:
+        """Demands of each block that its divisor is not zero, or that it has no weight."""
+        operand = weight.find()[0]
+        if weight.owner == _ROLES[0] and any(operand is x for x in self.vectors[1:]):
+            # `glued` offers a table first, which may have weight where the joint has none.
+            raise ZeroMassError("A block may be empty, so the joint's own margin is needed.")
+        (weights,) = self.masses(base, weight)
+        for k, m in doubtful.items():
+            if (h := weights[k]) != m:
+                _check_length(h, m)
+                self._guards.append(vanishes(h) | ~vanishes(m))
+
+    def _require_consistent(self, base: FinSet, f: Margin, g: Margin) -> None:
+        for a, b in zip(*self.masses(base, f, g), strict=True):
+            if a != b and (point := parting(a, b, self.divisors, self.space)) is not None:
+                raise self.inconsistency(
+                    "The models are not meta-consistent; {}. Use lower_markov for the points "
+                    "where the margins agree, or left_markov or right_markov to keep one.",
+                    (f, g),
+                    point,
+                )
+
+    def inconsistency(self, text: str, margins: Sequence[Margin], at: Point) -> InconsistentError:
+        """The error that shows two margins at a point at which they differ."""
+        base = margins[0].masses.carrier
+        f, g = (
+            Vector([value_at(mass, self.divisors, at) for mass in masses], on=base)
+            for masses in self.masses(base, *margins)
+        )
+        differing, place = differences(f, g), f"at {spelled(at)}: " if at else ""
+        return InconsistentError(text.format(place + gaps(differing)), differing)
+
+
+def _read(base: FinSet, masses: Sequence[RationalFunction]) -> Margin:
+    return Margin.given(parts.from_entries(base, scalars(masses)))
+
+
+def _cancelling(margin: Margin, masses: dict[int, RationalFunction]) -> set[int]:
+    """The blocks of a table whose entries all have the mass as a factor, so 0/0 is no risk."""
+    operand, leg = margin.find()
+    if not parts.is_table(operand):
+        return set()
+    positions = parts.from_entries(leg.cod, array(range(leg.cod.size)))
+    blocks = set(masses)
+    for entry, k in zip(*parts.nonzero_entries(operand, positions.pull(leg)), strict=True):
+        if k in blocks and not divides(masses[k], RationalFunction.of(entry)):
+            blocks.remove(k)
+    return blocks
 
 
 def _check_length(*masses: RationalFunction) -> None:
-    if any(len(p.terms) > MAX_GUARD_TERMS for m in masses for p in m._powers):
+    if any(len(p.terms) > MAX_GUARD_TERMS for m in masses for p in m.powers):
         raise TooLargeError(
             f"Saying where rule Z succeeds takes a margin of more than {MAX_GUARD_TERMS:,} terms; "
             "restrict the operands to positive margins, or evaluate them before combining."

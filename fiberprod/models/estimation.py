@@ -11,21 +11,14 @@ import attrs
 from gmpy2 import mpq
 from toolz import partition_all
 
-from fiberprod.combinations.combination import Combination
-from fiberprod.engine.rows import match
+from fiberprod.combinations import Combination
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
 from fiberprod.models.families import invented
 from fiberprod.models.model import Model
-from fiberprod.probability.counts import nonnegative
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.formula import conditionals
-from fiberprod.probability.vector import Vector
-from fiberprod.scalars.arrays import array
+from fiberprod.probability import Dist, Vector, nonnegative
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.symbolic import RationalFunction
-from fiberprod.sets.finset import recoding
-from fiberprod.sets.maps import Map
-from fiberprod.sets.pullback import Pullback
+from fiberprod.sets import Map, Pullback, recoding
 from fiberprod.text import brief, count, number, require
 
 MAX_HORN_ENTRIES = 10**7
@@ -56,9 +49,9 @@ def mle_parameters(counts: Vector, prefix: str) -> dict[str, Scalar]:
     h = dict(u.aggregate(square.p).items())
     point = {name: h[k] for k, name in invented(square.p.cod, prefix + "h").items()}
     for letter, leg, margin in ("λ", square.p, u), ("μ", square.q, v):
-        filled = [x if h[k] else 1 for k, x in zip(leg._values(), margin._entries(), strict=True)]
-        shares = conditionals(array(filled), match(leg._images)[1][0], leg.cod.size)
-        point |= zip(invented(leg.dom, prefix + letter).values(), shares, strict=True)
+        filled = Vector({i: margin[i] if h[k] else 1 for i, k in leg.items()}, on=leg.dom)
+        shares = filled / filled.aggregate(leg).pull(leg)
+        point |= zip(invented(leg.dom, prefix + letter).values(), shares.values(), strict=True)
     return point
 
 
@@ -104,7 +97,7 @@ class HornPair:
         rows: list[tuple[int, ...]] = []
         for leg, sign in legs:
             block = {label: [0] * square.size for label in leg.cod}
-            for column, label in enumerate(leg._values()):
+            for column, (_, label) in enumerate(leg.items()):
                 block[label][column] = sign
             rows += map(tuple, block.values())
         return tuple(rows)

@@ -11,21 +11,16 @@ from typing import Any
 
 from toolz import groupby
 
-from fiberprod.combinations.combination import left_markov
+from fiberprod.combinations import left_markov
 from fiberprod.errors import InputValueError, TooLargeError
-from fiberprod.models.combining import Formulas
-from fiberprod.models.entries import nonempty
-from fiberprod.models.model import Model, as_model, built
+from fiberprod.models.formulas import nonempty
+from fiberprod.models.model import Model, as_model, unchecked
 from fiberprod.models.space import Space, simplex
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.vector import Vector
+from fiberprod.probability import Dist, Vector
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import natural
 from fiberprod.scalars.symbolic import RationalFunction, parameters
-from fiberprod.sets.finset import FinSet, recoding
-from fiberprod.sets.labels import Label, leaves
-from fiberprod.sets.maps import Map, Surjection
-from fiberprod.sets.pullback import Pullback
+from fiberprod.sets import FinSet, Label, Map, Pullback, Surjection, leaves, recoding
 from fiberprod.text import brief, count, number, require, spelling
 
 MAX_TRIALS = 10_000
@@ -45,7 +40,7 @@ def binomial(n: int, t: Any) -> Model:
     failure = 1 - t
     space = nonempty(Space([t >= 0, t <= 1]), "The chance of success is never between 0 and 1")
     entries = Vector({i: c * t**i * failure ** (n - i) for i, c in enumerate(ways)})
-    return built(Formulas(entries, {}, space), ())  # Multiplying out the sum would take n³ steps.
+    return unchecked(entries, space)  # Multiplying out the sum would take n³ steps.
 
 
 def saturated(on: FinSet, prefix: str | None = None) -> Model:
@@ -137,9 +132,9 @@ def canonical_parameters(model: Model, dist: Dist) -> dict[str, Scalar]:
     if empty := [x for x, mass in masses.items() if not mass]:
         raise InputValueError(f"{brief(empty[0])} has no mass, but odds need positive masses.")
     formulas = dict(model.items())
-    first = min(formulas, key=lambda x: len(formulas[x]._powers))
+    first = min(formulas, key=lambda x: len(formulas[x].powers))
     point: dict[str, Scalar] = {}
-    for x in sorted(formulas, key=lambda x: len(formulas[x]._powers)):
+    for x in sorted(formulas, key=lambda x: len(formulas[x].powers)):
         odds = formulas[x] / formulas[first] if formulas[first] else formulas[first]
         if len(unknown := [name for name in odds.parameters if name not in point]) == 1:
             rest = odds / parameters(unknown)[0]

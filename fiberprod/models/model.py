@@ -6,37 +6,26 @@ point on the boundary gets rule Z and never the limit of a cancelled formula.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, reduce
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from html import escape
-from operator import and_
-from typing import Any, TypeAlias
+from typing import Any
 
 import attrs
 
-from fiberprod.combinations.combination import Combination, Family
-from fiberprod.engine.tree import Tree
+from fiberprod.combinations import Combination, Family
 from fiberprod.errors import InputTypeError, ZeroMassError
-from fiberprod.models import reciprocals
-from fiberprod.models.combining import Formulas, Meeting
-from fiberprod.models.entries import evaluated, mapped, nonempty, tidied, validated
-from fiberprod.models.recipes import Recipe, Step, follow, packed, unpacked
-from fiberprod.models.space import Space
-from fiberprod.models.space.shortcuts import narrowed, shortened
-from fiberprod.probability import display, events
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.events import Event, Observable
-from fiberprod.probability.vector import Vector
-from fiberprod.scalars.symbolic import Constraint, RationalFunction
-from fiberprod.scalars.symbolic.names import by_name
-from fiberprod.sets.actions import Action
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.labels import Label
-from fiberprod.sets.maps import Bijection, Map
-from fiberprod.sets.pullback import product
+from fiberprod.models import invariance, recipes, reciprocals
+from fiberprod.models.formulas import Formulas, nonempty, spelled, validated
+from fiberprod.models.invariance import Vias
+from fiberprod.models.recipes import Gluing, Recipe, Step
+from fiberprod.models.space import Space, Where
+from fiberprod.probability import Dist, Event, Observable, Vector, parts
+from fiberprod.scalars.symbolic import RationalFunction, by_name, parameters
+from fiberprod.sets import Action, Bijection, FinSet, Label, Map, named, product
 from fiberprod.text import brief, pretty, require
 
-Where: TypeAlias = Constraint | Space | Iterable[Constraint | Space]
+_Shown: type[Vector] = type("Model", (Vector,), {})  # A vector prints the name of its class.
 
 
 @attrs.frozen(init=False, eq=False, repr=False)
@@ -65,12 +54,6 @@ class Model(Family):
         exact = validated((Dist if isinstance(values, Dist) else Vector)(values, on), where)
         self.__attrs_init__(exact, exact, ())
 
-    @classmethod
-    def _of(cls, exact: Formulas, step: Step, operands: Sequence[Model] = ()) -> Model:
-        made = object.__new__(cls)
-        made.__attrs_init__(exact, step, tuple(operands))
-        return made
-
     @property
     def carrier(self) -> FinSet:
         """The set that the distributions are on."""
@@ -89,12 +72,11 @@ class Model(Family):
         >>> Model({0: a * b, 1: 1 - a * b}).dimension
         1
         """
-        vector, divisors, space = self._exact
-        masses = [RationalFunction.of(f) for _, f in vector.nonzero()]
-        return reciprocals.image_dimension(masses, divisors, space)
+        masses = [RationalFunction.of(f) for _, f in self._exact.vector.nonzero()]
+        return reciprocals.image_dimension(masses, self._exact.divisors, self.space)
 
     def __getitem__(self, label: Label) -> RationalFunction:
-        return RationalFunction.of(self._formulas[label])
+        return RationalFunction.of(self._exact.typical[label])
 
     def __iter__(self) -> Iterator[Label]:
         return iter(self.carrier)
@@ -117,7 +99,7 @@ class Model(Family):
         >>> dict(Model({0: t, 1: 1 - t}).items())
         {0: t, 1: 1 - t}
         """
-        return ((label, RationalFunction.of(f)) for label, f in self._formulas.items())
+        return ((label, RationalFunction.of(f)) for label, f in self._exact.typical.items())
 
     def at(self, point: Mapping[Any, Any] | None = None, /, **named: Any) -> Dist:
         """The distribution at a point of the space.
@@ -127,16 +109,7 @@ class Model(Family):
         Dist({0: 1, 1: 0})
         """
         exact = self.space.check(by_name("A point", {} if point is None else point, **named))
-
-        def value(step: Step, operands: list[Dist]) -> Dist:
-            if isinstance(step, Formulas):
-                vector = step.vector
-                return vector if isinstance(vector, Dist) else evaluated(vector, exact)
-            if isinstance(step, Combination):
-                return applied(step, *operands)
-            return operands[0].aggregate(step) if isinstance(step, Map) else operands[0]
-
-        return follow(self._recipe(), value)
+        return recipes.evaluated(self._recipe(), exact)
 
     def prob(self, event: Event) -> RationalFunction:
         """The probability of an event (see `Dist.prob`), as a formula that holds as in `items`.
@@ -144,7 +117,7 @@ class Model(Family):
         >>> fp.models.binomial(2, *fp.parameters("t")).prob({1, 2})
         t*(2 - t)
         """
-        return self._total(*events.restricted(self._formulas._tree, self.carrier, event))
+        return RationalFunction.of(self._exact.typical.where(event).total)
 
     def expect(self, func: Observable, *more: Observable) -> RationalFunction:
         """The mean of `func(label)`, or of a product (see `Dist.expect`), as a formula.
@@ -152,10 +125,7 @@ class Model(Family):
         >>> fp.models.binomial(2, *fp.parameters("t")).expect(lambda n: n)
         2*t
         """
-        return self._total(*events.weighted(self._formulas._tree, self.carrier, (func, *more)))
-
-    def _total(self, tree: Tree, node: int) -> RationalFunction:
-        return shortened(self.space, [RationalFunction.of(tree.total(node))])[0]
+        return RationalFunction.of(parts.cast(Dist, self._exact.typical).expect(func, *more))
 
     def aggregate(self, p: Map) -> Model:
         """The sum over each fiber of p (Algorithm 38).
@@ -174,7 +144,7 @@ class Model(Family):
         >>> Model([t, 0, 0, 1 - t], on=fp.Grid({"x": "ab", "y": "cd"})).marginal("y")["c",]
         t
         """
-        return self.aggregate(self._exact.vector._grid.project(*names))
+        return self.aggregate(named(self.carrier).project(*names))
 
     def __matmul__(self, other: Model | Dist) -> Model:
         """The independent product, on pairs (Example 11)."""
@@ -204,23 +174,9 @@ class Model(Family):
         """
         new = by_name("A substitution", values, **named)
         nonempty(self.space.substitute(new), "The substitution never lands in the model's space")
+        return recipes.follow(recipes.reparametrized(self._recipe(), new), built)
 
-        def own(space: Space) -> Space:
-            return space.substitute({x: new[x] for x in space.parameters if x in new})
-
-        def change(step: Step, operands: list[Model]) -> Model:
-            if isinstance(step, Formulas) and not isinstance(step.vector, Dist):
-                tree = mapped(step.vector, lambda f: f._substitute(new))
-                step = step._replace(vector=Vector._of(step.vector.carrier, tree))
-            if isinstance(step, Formulas):
-                step = step._replace(space=own(step.space))
-            return built(own(step) if isinstance(step, Space) else step, operands)
-
-        return follow(self._recipe(), change)
-
-    def is_invariant(
-        self, b: Bijection | Action, via: Mapping[Any, Any] | Sequence[Mapping[Any, Any]]
-    ) -> bool:
+    def is_invariant(self, b: Bijection | Action, via: Vias) -> bool:
         """Whether `via` maps the space injectively into itself, with F(via)[b(x)] = F[x].
 
         This is Definition 29. Parameters that `via` leaves out stay as they are. For an
@@ -230,109 +186,119 @@ class Model(Family):
         >>> Model({0: t, 1: 1 - t}).is_invariant(fp.Bijection({0: 1, 1: 0}), via={"t": 1 - t})
         True
         """
-        from fiberprod.models.invariance import is_invariant
-
-        return is_invariant(self, b, via)
+        return invariance.is_invariant(self._exact, self._recipe(), b, via)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Model):
             return NotImplemented
-        return self is other or (self.space == other.space and self._formulas == other._formulas)
+        return self is other or (
+            self.space == other.space and self._exact.typical == other._exact.typical
+        )
 
     def __hash__(self) -> int:
         return hash((self.carrier, self.space))
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _unpickled, (packed(self._recipe()),)
+        steps = [
+            (recipes.packed(model._step, [x.carrier for x in model._operands]), places)
+            for model, places in self._history()
+        ]
+        return _unpickled, (steps,)
 
     def __repr__(self) -> str:
-        text = display.constructor("Model", self.carrier, self._formulas._tree)
+        text = repr(self._shown)
         return f"{text[:-1]}, where={self.space!r}{text[-1]}"
 
     _repr_pretty_ = pretty
 
     def __str__(self) -> str:
-        return f"{display.plain('Model', self.carrier, self._formulas._tree)}\non {self.space!r}"
+        return f"{self._shown}\non {self.space!r}"
 
     def _repr_html_(self) -> str:
-        table = display.html("Model", self.carrier, self._formulas._tree)
-        return f"{table}<p>on {escape(repr(self.space))}</p>"
+        return f"{self._shown._repr_html_()}<p>on {escape(repr(self.space))}</p>"
 
-    @cached_property
-    def _formulas(self) -> Vector:
-        """The entries as they are where no margin vanishes that can be positive."""
-        vector, divisors, space = self._exact
-        if not divisors:
-            return vector
-        values = reciprocals.typical(divisors, space)
+    @property
+    def _shown(self) -> Vector:
+        return parts.cast(_Shown, self._exact.typical)
 
-        def resolved(f: RationalFunction) -> Any:
-            try:
-                return f._substitute(values)
-            except ZeroMassError:  # This is the weight of a block that is empty on the whole space.
-                return 0
-
-        return Vector._of(self.carrier, mapped(vector, resolved))
-
-    def _recipe(self) -> Recipe:
-        """The steps that built this model, flat and each once, with its own last."""
-        recipe: Recipe = []
+    def _history(self) -> list[tuple[Model, tuple[int, ...]]]:
+        """The models that led to this one, each once and after its operands, with their places."""
+        history: list[tuple[Model, tuple[int, ...]]] = []
         places: dict[int, int] = {}
         todo = [self]
         while todo:
             if missing := [x for x in todo[-1]._operands if id(x) not in places]:
                 todo += missing[::-1]
             elif id(model := todo.pop()) not in places:
-                places[id(model)] = len(recipe)
-                recipe.append((model._step, tuple([places[id(x)] for x in model._operands])))
-        return recipe
+                places[id(model)] = len(history)
+                history.append((model, tuple([places[id(x)] for x in model._operands])))
+        return history
+
+    def _recipe(self) -> Recipe:
+        return [(model._step, places) for model, places in self._history()]
 
     @staticmethod
     def _combined(combination: Combination, first: Any, second: Any) -> Model:
-        from fiberprod.models.consistency import combine
-        from fiberprod.models.variants import structured
-
         f, g = as_model(first, "The first operand"), as_model(second, "The second operand")
         if isinstance(combination.margin, Vector | Family):
-            return structured(combination.pullback, f, as_model(combination.margin, "h"), g)
-        return combine(combination, [f, g])
+            return checked(Combination(combination.pullback), _apart(f, g, combination.margin))
+        return checked(combination, [f, g])
+
+    @staticmethod
+    def _glued(tables: Sequence[Any], margin: Any) -> Model:
+        models = [as_model(table, "Each table that is glued to a model") for table in tables]
+        if isinstance(margin, Vector | Family):
+            return checked(Gluing("given"), _apart(models[0], models[1], margin))
+        return checked(Gluing(margin), models)
 
 
-def as_model(value: Any, role: str) -> Model:
+def as_model(value: object, role: str) -> Model:
     """A model as it is, or a distribution as a constant model."""
     if not isinstance(value, Model | Dist):
         raise InputTypeError(f"{role} must be a Model or a Dist, not {brief(value)}.")
     return value if isinstance(value, Model) else Model(value)
 
 
-def applied(step: Combination, f: Dist, g: Dist, h: Dist | None = None) -> Dist:
-    """A combination step at one point."""
-    return (step if h is None else Combination(step.pullback, h))(f, g)
+def unchecked(entries: Vector, space: Space) -> Model:
+    """The model of a table that is known to be a distribution at every point of a space."""
+    return built(Formulas(entries, {}, space), ())
 
 
-def joined(step: Combination, operands: Sequence[Model], meeting: Meeting, space: Space) -> Model:
-    """A combination step on the part of the operands' common space where rule Z succeeds."""
-    if step.margin is not None or len(operands) == 3:
-        space = narrowed(space, meeting.rule_z())
-    return Model._of(meeting.combined(space), step, operands)
+def built(step: Step, operands: Sequence[Model], *, check: bool = False) -> Model:
+    """The result of a step. Without `check`, the step is known to be valid."""
+    exact = recipes.derived(step, [x._exact for x in operands], check=check)
+    made = object.__new__(Model)
+    made.__attrs_init__(exact, step, tuple(operands))
+    return made
 
 
-def built(step: Step, operands: Sequence[Model]) -> Model:
-    """The result of a step that is known to be valid."""
-    if isinstance(step, Formulas):
-        return Model._of(step, step)
-    if isinstance(step, Combination):
-        meeting = Meeting(step, [x._exact for x in operands])
-        return joined(step, operands, meeting, reduce(and_, (x.space for x in operands)))
-    vector, divisors, space = operands[0]._exact
-    if isinstance(step, Space):
-        return Model._of(Formulas(vector, divisors, space & step), step, operands)
-    summed = tidied(vector.aggregate(step), space)
-    return Model._of(Formulas(summed, divisors, space), step, operands)
+def checked(step: Step, operands: Sequence[Model]) -> Model:
+    """The result of a step on models that share their parameters, unless it has no point."""
+    model = built(step, operands, check=True)
+    if model.space.is_empty:
+        point = Space(x.space for x in operands).witness() or {}
+        try:
+            recipes.evaluated(model._recipe(), point)
+        except ZeroMassError as error:
+            example = f" At {spelled(point)}:" if point else ""
+            raise ZeroMassError(f"Rule Z fails on the whole space.{example} {error}") from None
+    return model
 
 
-def _unpickled(recipe: list[tuple[Any, tuple[int, ...]]]) -> Model:
+def suffixed(model: Model, suffix: str) -> Model:
+    """A copy whose parameters end in the suffix."""
+    names = model.space.parameters
+    copies = dict(zip(names, parameters([name + suffix for name in names]), strict=True))
+    return model.substitute(copies) if suffix and names else model
+
+
+def _apart(f: Model, g: Model, h: object) -> list[Model]:
+    """The operands of a structured combination: f(t_1) with g(t_3), under the margin h(t_2)."""
+    return [suffixed(f, "_1"), suffixed(g, "_3"), suffixed(as_model(h, "h"), "_2")]
+
+
+def _unpickled(steps: list[tuple[Any, tuple[int, ...]]]) -> Model:
     def apply(step: Any, operands: list[Model]) -> Model:
-        return built(unpacked(step, [x.carrier for x in operands]), operands)
+        return built(recipes.unpacked(step, [x.carrier for x in operands]), operands)
 
-    return follow(recipe, apply)
+    return recipes.follow(steps, apply)

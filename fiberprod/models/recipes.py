@@ -1,24 +1,104 @@
-"""How a model was built, as a flat list of steps, so that no chain is too long to follow."""
+"""The steps that build a model, and what each does to formulas and to distributions.
+
+A recipe is a flat list of steps, so that no chain is too long to follow.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from operator import add, and_
+from typing import Any, Literal, TypeAlias, TypeVar
 
-from fiberprod.combinations.combination import Combination
-from fiberprod.models.combining import Formulas
-from fiberprod.models.space import Space
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.maps import Map
-from fiberprod.sets.pullback import Pullback
+import attrs
+
+from fiberprod.combinations import Combination, glue
+from fiberprod.models.combining import combined, common_space, glued_formulas
+from fiberprod.models.formulas import Formulas, substituted
+from fiberprod.models.space import Point, Space
+from fiberprod.probability import Dist, Keep, Vector, parts
+from fiberprod.sets import FinSet, Map, Pullback
+
+
+@attrs.frozen
+class Gluing:
+    """One call of `glue`. A "given" margin is the last operand."""
+
+    margin: Keep | Literal["given"] | None = attrs.field(
+        validator=attrs.validators.in_([None, "first", "second", "given"])
+    )
+
+
+@attrs.frozen
+class Mixing:
+    """Σ w_k f_k. The first operand is w, on 0, 1, …, and the others are the f_k."""
+
 
 T = TypeVar("T")
-Step: TypeAlias = Formulas | Map | Space | Combination
-"""Entries; or an aggregate, a restriction or a combination, whose third operand is its margin."""
+Step: TypeAlias = Formulas | Map | Space | Combination | Gluing | Mixing
+"""A `Map` aggregates and a `Space` restricts. A combination's third operand is its margin."""
 Recipe: TypeAlias = list[tuple[Step, tuple[int, ...]]]
 """Steps, each with the positions of the earlier ones that give its operands."""
 
 
-def follow(recipe: Recipe, apply: Callable[[Step, list[T]], T]) -> T:
+def derived(step: Step, operands: Sequence[Formulas], *, check: bool = False) -> Formulas:
+    """The formulas that a step gives. Without `check`, the step is known to be valid."""
+    match step:
+        case Formulas():
+            return step
+        case Map():
+            return operands[0].aggregate(step)
+        case Space():
+            return attrs.evolve(operands[0], space=operands[0].space & step)
+        case Combination():
+            return combined(step, operands, check=check)
+        case Gluing():
+            return glued_formulas(operands, step.margin, check=check)
+    spaces = [x.space for x in operands]
+    space = common_space(spaces) if check else reduce(and_, spaces)
+    divisors = {name: m for x in operands for name, m in x.divisors.items()}
+    mixed = _mixed(*(x.vector for x in operands))
+    return Formulas(mixed, divisors, space).aggregate(Map.identity(mixed.carrier))  # Shortens it.
+
+
+def evaluated(recipe: Recipe, point: Point) -> Dist:
+    """The distribution at a point. Operands come first, so that rule Z is applied to numbers."""
+
+    def apply(step: Step, operands: list[Dist]) -> Dist:
+        match step:
+            case Formulas():
+                return step.at(point)
+            case Map():
+                return operands[0].aggregate(step)
+            case Space():
+                return operands[0]
+            case Combination():
+                f, g, *h = operands
+                return (Combination(step.pullback, *h) if h else step)(f, g)
+            case Gluing(margin="given"):
+                return glue(*operands[:2], margin=operands[2])
+            case Gluing():
+                return glue(*operands, margin=step.margin)  # type: ignore[arg-type]
+        return parts.cast(Dist, _mixed(*operands))
+
+    return follow(recipe, apply)
+
+
+def _mixed(weights: Vector, *components: Vector) -> Vector:
+    return reduce(add, (f * weights[k] for k, f in enumerate(components)))
+
+
+def reparametrized(recipe: Recipe, values: Mapping[str, Any]) -> Recipe:
+    """The recipe with some parameters replaced."""
+
+    def change(step: Step) -> Step:
+        if isinstance(step, Formulas):
+            return step.substitute(values)
+        return substituted(step, values) if isinstance(step, Space) else step
+
+    return [(change(step), places) for step, places in recipe]
+
+
+def follow(recipe: Sequence[tuple[Any, tuple[int, ...]]], apply: Callable[[Any, list[T]], T]) -> T:
     """The result of the last step. Others are dropped after their last use."""
     uses = Counter(place for _, places in recipe for place in places)
     results: dict[int, T] = {}
@@ -31,35 +111,27 @@ def follow(recipe: Recipe, apply: Callable[[Step, list[T]], T]) -> T:
     return results[len(recipe) - 1]
 
 
-def packed(recipe: Recipe) -> list[tuple[Any, tuple[int, ...]]]:
-    """The recipe without the carriers that earlier steps give, which a chain would repeat."""
-    carriers: list[FinSet] = []
-    steps: list[Any] = []
+def packed(step: Step, carriers: Sequence[FinSet]) -> Any:
+    """A step without its operands' carriers, which the pickle of a chain would repeat."""
 
-    def pack(p: Map, place: int) -> tuple[Any, ...]:
-        return type(p), None if p.dom is carriers[place] else p.dom, p.cod, p._rule
+    def pack(p: Map, carrier: FinSet) -> Any:
+        build, (dom, *rest) = p.__reduce__()  # type: ignore[misc]
+        return build, None if dom is carrier else dom, rest  # type: ignore[has-type]
 
-    for step, places in recipe:
-        if isinstance(step, Combination):
-            legs = step.pullback.p, step.pullback.q
-            steps.append([step.margin, *map(pack, legs, places)])
-            carriers.append(step.pullback)
-        elif isinstance(step, Map):
-            steps.append([None, pack(step, places[0])])
-            carriers.append(step.cod)
-        else:
-            steps.append(step)
-            carriers.append(carriers[places[0]] if isinstance(step, Space) else step.vector.carrier)
-    return [(step, places) for step, (_, places) in zip(steps, recipe, strict=True)]
+    if isinstance(step, Combination):
+        return [step.margin, *map(pack, (step.pullback.p, step.pullback.q), carriers)]
+    if isinstance(step, Map):
+        return [None, pack(step, carriers[0])]
+    return step
 
 
 def unpacked(step: Any, carriers: Sequence[FinSet]) -> Step:
-    """A step of a packed recipe, given its operands' carriers."""
-    if isinstance(step, Formulas | Space):
-        return step
+    """The inverse of `packed`."""
+    if not isinstance(step, list):
+        return step  # type: ignore[no-any-return]
     margin, *legs = step
     maps: list[Map] = [
-        kind._of(carrier if dom is None else dom, cod, rule)
-        for (kind, dom, cod, rule), carrier in zip(legs, carriers, strict=False)
+        build(carrier if dom is None else dom, *rest)
+        for (build, dom, rest), carrier in zip(legs, carriers, strict=False)
     ]
     return maps[0] if len(maps) == 1 else Combination(Pullback(*maps), margin)

@@ -15,14 +15,15 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from fiberprod.errors import TooLargeError, UndecidedError, ZeroMassError
-from fiberprod.models.space import Space
+from fiberprod.models.space import Point, Space
 from fiberprod.models.space.clock import question, tick
-from fiberprod.models.space.shortcuts import branches, is_flat
+from fiberprod.models.space.shortcuts import branches, is_between, is_flat
 from fiberprod.models.space.signs import FALSE, condition
-from fiberprod.models.space.system import Point
+from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.symbolic import Constraint, RationalFunction, parameters
 
 MAX_CASES = 4096
+_FEW = 8  # A sum with more symbols than this is not searched for what cancels.
 
 Divisors: TypeAlias = Mapping[str, RationalFunction]
 """The m of each symbol m⁺. It may hold symbols that come earlier."""
@@ -42,7 +43,7 @@ def _symbols(f: RationalFunction) -> list[str]:
 
 def vanishes(mass: RationalFunction) -> Constraint:
     """The condition that a mass of a model is zero."""
-    return condition(mass._substitute(dict.fromkeys(_symbols(mass), 1)), "==")
+    return condition(mass.replaced(dict.fromkeys(_symbols(mass), 1)), "==")
 
 
 def needed(functions: Iterable[RationalFunction], divisors: Divisors) -> Divisors:
@@ -52,6 +53,47 @@ def needed(functions: Iterable[RationalFunction], divisors: Divisors) -> Divisor
         if name in names:
             names.update(_symbols(divisors[name]))
     return {name: m for name, m in divisors.items() if name in names} if names else {}
+
+
+def value_at(f: RationalFunction, divisors: Divisors, point: Point) -> Scalar:
+    """The value of a mass at a point of its space."""
+    point = dict(point)
+    for name, margin in needed([f], divisors).items():
+        point[name] = 1 / m if (m := margin.at(point)) else m
+    return f.at(point)
+
+
+def divides(m: RationalFunction, f: RationalFunction) -> bool:
+    """Whether f / m has no pole that f lacks."""
+    return all(f.powers.get(p, 0) >= e for p, e in m.powers.items() if e > 0)
+
+
+def cancelled(f: RationalFunction, divisors: Divisors, space: Space) -> RationalFunction:
+    """f with x for each x·m·m⁺ in it in which x evidently vanishes wherever m does.
+
+    A bare m·m⁺ stays. It may be a whole mass, which is 1 at some points and 0 at others.
+    """
+    names = _symbols(f) if divisors else []
+    for name in names if len(names) <= _FEW else ():
+        if any(name in p.names for p, e in f.powers.items() if e < 0):
+            continue
+        m, (plus,) = divisors[name], parameters([name])
+        terms, rest, power, is_shorter = [], f, 0, False
+        while rest.constant:
+            c = rest.replaced({name: 0})
+            cancels = power > 0 and divides(m, c) and _vanishes_with(c / m, m, space)
+            terms.append(c / m * plus ** (power - 1) if cancels else c * plus**power)
+            rest, power, is_shorter = (rest - c) / plus, power + 1, is_shorter or cancels
+        f = RationalFunction.sum(terms) if is_shorter else f
+    return f
+
+
+def _vanishes_with(x: RationalFunction, m: RationalFunction, space: Space) -> bool:
+    if divides(m, x):
+        return True
+    plain = {p: e for p, e in x.powers.items() if not any(n.startswith(_MARK) for n in p.names)}
+    factor = RationalFunction.from_powers(x.constant, plain)
+    return bool(plain) and not _symbols(m) and is_between(space, factor, m)
 
 
 def typical(divisors: Divisors, space: Space) -> dict[str, RationalFunction]:
@@ -65,7 +107,7 @@ def typical(divisors: Divisors, space: Space) -> dict[str, RationalFunction]:
             empty = {name for name, is_zero in zeros.items() if space.implies(is_zero)}
     values: dict[str, RationalFunction] = {}
     for name, margin in divisors.items():
-        m = RationalFunction.of(0 if name in empty else margin._substitute(values))
+        m = RationalFunction.of(0 if name in empty else margin.replaced(values))
         values[name] = 1 / m if m else m
     return values
 
@@ -82,7 +124,7 @@ def agree(f: RationalFunction, g: RationalFunction, divisors: Divisors) -> Const
                 continue
             for case, value in (~is_zero, 1 / margin), (is_zero, 0):
                 with suppress(ZeroMassError):  # A later margin was taken to be nonzero, but is not.
-                    split.append(([*known, case], gap._substitute({name: value})))
+                    split.append(([*known, case], gap.replaced({name: value})))
         if len(cases := split) > MAX_CASES:
             raise TooLargeError(
                 f"Comparing two masses takes more than {MAX_CASES:,} cases of margins that may be "
@@ -102,7 +144,7 @@ def parting(
     divisors = needed([f, g], divisors)
     if divisors and is_flat(space):
         values = typical(divisors, space)
-        f, g = f._substitute(values), g._substitute(values)
+        f, g = f.replaced(values), g.replaced(values)
         zeros = [vanishes(divisors[name]) for name, value in values.items() if value]
         return space.counterexample(Constraint.any([condition(f - g, "=="), *zeros]))
     return space.counterexample(agree(f, g, divisors))
@@ -122,7 +164,7 @@ def image_dimension(masses: list[RationalFunction], divisors: Divisors, space: S
         values = typical(divisors, part)
         zeros = [vanishes(divisors[name]) for name, value in values.items() if value]
         inside = part if (flat := is_flat(part)) else Space([part, *(~zero for zero in zeros)])
-        best = max(best, inside.image_dimension([f._substitute(values) for f in masses]))
+        best = max(best, inside.image_dimension([f.replaced(values) for f in masses]))
         if not flat:
             faces = [face for zero in zeros if (face := part & zero) not in seen]
             seen.update(faces)

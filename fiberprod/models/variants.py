@@ -1,26 +1,24 @@
-"""The lower, upper, super and structured combinations (Definitions 7.3 and 9, section 2.4).
+"""The lower, upper and super combinations (Definitions 7.3 and 9), and their invariance.
 
 Each is the one Markov combination, of copies of the operands with renamed parameters. The lower
 one keeps the points at which the margins agree. The others have a margin h of their own, which
 for upper and super is side · f_M + (1 − side) · g_M.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 import attrs
 
-from fiberprod.combinations.arrows import NaturalPair
-from fiberprod.combinations.combination import Combination, Family
+from fiberprod.combinations import Combination, Family, NaturalPair
 from fiberprod.errors import InputTypeError, InputValueError
-from fiberprod.models.consistency import agreement, combine
+from fiberprod.models.combining import agreement, common_space
+from fiberprod.models.invariance import Vias
 from fiberprod.models.mixtures import mixture
-from fiberprod.models.model import Model, as_model, built
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.vector import Vector
+from fiberprod.models.model import Model, as_model, built, checked, suffixed
+from fiberprod.probability import Dist, Vector
 from fiberprod.scalars.symbolic import RationalFunction, equal, parameters
-from fiberprod.sets.maps import Map
-from fiberprod.sets.pullback import Pullback
+from fiberprod.sets import Action, Bijection, Map, Pullback
 from fiberprod.text import brief, pretty, require
 
 Via = Mapping[str, Any]
@@ -48,25 +46,26 @@ class Variant:
     def __call__(self, first: Model | Dist, second: Model | Dist, /) -> Model:
         f, g = as_model(first, "The first operand"), as_model(second, "The second operand")
         one, two, three = _SUFFIXES[self.kind][self.restricted]
-        operands = [_copy(f, one), _copy(g, three)]
+        operands = [suffixed(f, one), suffixed(g, three)]
         star = Combination(self.pullback)
         if self.kind == "lower":
-            return built(star, [built(agreement(star, operands), operands[:1]), operands[1]])
+            equations = agreement(self.pullback, [x._exact for x in operands])
+            return built(star, [built(equations, operands[:1]), operands[1]])
         if any("side" in x.space.parameters for x in operands):
             raise InputValueError(
                 "An operand has a parameter 'side', which this combination needs for itself; "
                 "rename it with `substitute`."
             )
-        weighing = operands if two is None else [_copy(f, two), _copy(g, two)]
+        weighing = operands if two is None else [suffixed(f, two), suffixed(g, two)]
         margins = map(Model.aggregate, weighing, (self.pullback.p, self.pullback.q))
         choice = Model({0: _SIDE, 1: 1 - _SIDE}, equal(_SIDE * (1 - _SIDE), 0))
-        return combine(star, [*operands, mixture(*margins, weight=choice)])
+        return checked(star, [*operands, mixture(*margins, weight=choice)])
 
     def __rshift__(self, other: Callable[..., Any]) -> Any:
         return NaturalPair((self,), None, self.pullback) >> other
 
     def __repr__(self) -> str:
-        option = ", restricted=True" * self.restricted
+        option = ", restricted=True" if self.restricted else ""
         return f"{self.kind}_markov({self.pullback.p!r}, {self.pullback.q!r}{option})"
 
     _repr_pretty_ = pretty
@@ -107,9 +106,23 @@ def super_markov(p: Map, q: Map, restricted: bool = False) -> Variant:
     return Variant(Pullback(p, q), "super", restricted)
 
 
-def structured(pullback: Pullback, f: Model, h: Model, g: Model) -> Model:
-    """f(t_1) with g(t_3), under the margin h(t_2)."""
-    return combine(Combination(pullback), [_copy(f, "_1"), _copy(g, "_3"), _copy(h, "_2")])
+def are_jointly_invariant(pairs: Iterable[tuple[Model, Bijection | Action]], via: Vias) -> bool:
+    """Whether one `via` makes each model invariant under its action, where all are valid.
+
+    >>> (t,), swap = fp.parameters("t"), fp.Bijection({0: 1, 1: 0})
+    >>> coin = fp.Model({0: t, 1: 1 - t})
+    >>> are_jointly_invariant([(coin, swap), (coin, swap >> swap)], via={"t": 1 - t})
+    False
+    """
+    given = list(pairs) if isinstance(pairs, Iterable) else []
+    if not given or not all(isinstance(pair, tuple) and len(pair) == 2 for pair in given):
+        raise InputTypeError(f"Give a list of pairs (model, action), not {brief(pairs)}.")
+    models = [as_model(model, "The first of each pair") for model, _ in given]
+    common = common_space(x.space for x in models)
+    return all(
+        model.restrict(common).is_invariant(b, via)
+        for model, (_, b) in zip(models, given, strict=True)
+    )
 
 
 def reparametrization(
@@ -158,10 +171,4 @@ def _moves(model: Any, via: Via, suffix: str) -> dict[str, RationalFunction]:
     """Where `via` sends each parameter of a copy of the model."""
     space = as_model(model, "An operand").space
     names = {name: name + suffix for name in space.parameters}
-    return {names[x]: f._rename(names) for x, f in space._self_map(via).items()}
-
-
-def _copy(model: Model, suffix: str) -> Model:
-    names = model.space.parameters
-    copies = dict(zip(names, parameters([name + suffix for name in names]), strict=True))
-    return model.substitute(copies) if suffix and names else model
+    return {names[x]: f.renamed(names) for x, f in space._self_map(via).items()}

@@ -53,6 +53,21 @@ def cast(kind: type[V], vector: Vector) -> V:
     return kind._of(vector.carrier, vector._product)
 
 
+def is_table(vector: Vector) -> bool:
+    """Whether the entries are listed, and not a product of factors."""
+    return vector._product.table is not None
+
+
+def tabulated(vector: Vector) -> Vector:
+    """The same vector, with its factors multiplied out."""
+    return from_table(vector.carrier, engine.occupied(vector._product))
+
+
+def is_rational(vector: Vector) -> bool:
+    """Whether no factor has an entry in a larger field."""
+    return all(weights.is_rational for weights in vector._product.weights())
+
+
 def entries_of(vector: Vector) -> Scalars:
     """All entries, in the carrier's order."""
     return vector._product.entries(codes.rows(vector.carrier))

@@ -151,7 +151,7 @@ def test_interning_is_shared_by_threads_and_lets_go():
     with ThreadPoolExecutor(4) as pool:
         built = list(pool.map(lambda _: sum(parameters("u v w")) ** 2 - 1, range(16)))
     assert len(set(built)) == 1
-    factor = weakref.ref(next(iter(parameters("passing")[0]._powers)))
+    factor = weakref.ref(next(iter(parameters("passing")[0].powers)))
     gc.collect()
     assert factor() is None
 

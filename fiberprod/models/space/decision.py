@@ -15,7 +15,7 @@ from fiberprod.models.space.clock import tick
 from fiberprod.models.space.finite import solutions
 from fiberprod.models.space.signs import FALSE
 from fiberprod.models.space.system import Point, System
-from fiberprod.scalars.symbolic.function import function
+from fiberprod.scalars.symbolic import as_function
 
 _TRIALS = 24
 _CASE_DEPTH = 5
@@ -106,7 +106,7 @@ def _trials_on_equations(system: System, trials: Iterator[Point]) -> Iterator[Po
     for turn, trial in enumerate(trials):
         unknown = (bound * 2)[turn % len(bound) :][: min(len(system.equations), len(bound))]
         fixed = {name: value for name, value in trial.items() if name not in unknown}
-        rest = [function(p)._substitute(fixed) for p in system.equations]
-        if all(f._powers for f in rest):
-            factors = [max(f._powers, key=lambda p: p.degree) for f in rest]
+        rest = [as_function(p).replaced(fixed) for p in system.equations]
+        if all(f.powers for f in rest):
+            factors = [max(f.powers, key=lambda p: p.degree) for f in rest]
             yield from (trial | point for point in solutions(factors) or ())

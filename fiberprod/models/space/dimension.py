@@ -19,9 +19,15 @@ from fiberprod.models.space.decision import find, listed
 from fiberprod.models.space.finite import dimension_bound
 from fiberprod.models.space.signs import condition
 from fiberprod.models.space.system import Point, System, vanishes
-from fiberprod.scalars.symbolic import Constraint, RationalFunction
-from fiberprod.scalars.symbolic.function import function
-from fiberprod.scalars.symbolic.polynomial import PRIME, Polynomial, residue, specimen
+from fiberprod.scalars.symbolic import (
+    PRIME,
+    Constraint,
+    Polynomial,
+    RationalFunction,
+    as_function,
+    residue,
+    specimen,
+)
 
 
 @attrs.frozen(eq=False)
@@ -35,8 +41,8 @@ class Piece:
     def bounds(self, functions: Sequence[RationalFunction]) -> tuple[int, int]:
         """The least and the greatest dimension that the image of the piece may have."""
         system = self.system
-        functions = [f._substitute(system.solved) for f in functions]
-        equations = [function(p) for p in system.equations]
+        functions = [f.replaced(system.solved) for f in functions]
+        equations = [as_function(p) for p in system.equations]
         if not equations:
             return (generic_rank(functions),) * 2
         free = {x for f in functions for x in f.parameters}.difference(system.names)
@@ -80,9 +86,9 @@ def pieces(whole: System) -> Iterator[Piece]:
             stack += cases
             continue
         others = [p for p in system.factors if p not in equations]
-        typical = [condition(function(p), "!=") for p in others]
+        typical = [condition(as_function(p), "!=") for p in others]
         singular = [
-            condition(RationalFunction._from_terms(partial), "==")
+            condition(RationalFunction.from_terms(partial), "==")
             for partial in (equations[0].gradient.values() if len(equations) == 1 else ())
         ]
         if singular:
@@ -103,7 +109,8 @@ def _boundary(
     for p in others:
         if find(system.also([~vanishes(p)])) is None:
             return [system.also([vanishes(p)])]
-    return [system.also([vanishes(p)]) for p in others] + [system.also(singular)] * bool(singular)
+    faces = [system.also([vanishes(p)]) for p in others]
+    return [*faces, system.also(singular)] if singular else faces
 
 
 def image_dimension(system: System, functions: Sequence[RationalFunction]) -> int:
@@ -128,10 +135,10 @@ def generic_rank(functions: Sequence[RationalFunction]) -> int:
     """The rank of the Jacobian over the field of rational functions."""
     constants: defaultdict[frozenset[Any], Any] = defaultdict(int)
     for f in functions:
-        constants[frozenset(f._powers.items())] += f.constant
-    factors = dict.fromkeys(p for f in functions for p in f._powers)
+        constants[frozenset(f.powers.items())] += f.constant
+    factors = dict.fromkeys(p for f in functions for p in f.powers)
     # The functions are monomials in their factors, so the image lies in a toric variety.
-    exponents = _echelon([{p: mpq(e) for p, e in f._powers.items()} for f in functions])
+    exponents = _echelon([{p: mpq(e) for p, e in f.powers.items()} for f in functions])
     high = min(len(exponents), len({name for p in factors for name in p.names}))
     low = 0
     if all(p.residue for p in factors):  # A rank at one point, modulo a prime, is a lower bound.
@@ -141,10 +148,10 @@ def generic_rank(functions: Sequence[RationalFunction]) -> int:
     # A sum that is constant on the image but not on that variety takes a dimension away.
     may_cut = low == len(exponents) - 1 and any(c for powers, c in constants.items() if powers)
     try:
-        if low == high or (may_cut and not RationalFunction.sum(functions)._powers):
+        if low == high or (may_cut and not RationalFunction.sum(functions).powers):
             return low
         return _log_rank(
-            exponents, lambda p, x: RationalFunction._from_terms(p.gradient[x]) / function(p)
+            exponents, lambda p, x: RationalFunction.from_terms(p.gradient[x]) / as_function(p)
         )
     except TooLargeError as error:
         raise uncertified(f"is at least {low}") from error

@@ -17,10 +17,7 @@ from gmpy2 import mpq
 from fiberprod.models.space.clock import tick
 from fiberprod.models.space.system import Point
 from fiberprod.scalars.field import Scalar
-from fiberprod.scalars.symbolic import Algebraic
-from fiberprod.scalars.symbolic.algebraic import MAX_DEGREE
-from fiberprod.scalars.symbolic.arithmetic import total
-from fiberprod.scalars.symbolic.polynomial import Monomial, Polynomial, Ring
+from fiberprod.scalars.symbolic import MAX_DEGREE, Algebraic, Monomial, Polynomial, Ring, total
 
 MAX_UNKNOWNS = 12
 _BASIS_LIMITS = (120, 250, 5_000)  # Polynomials, terms and bits: FLINT cannot be interrupted.

@@ -52,5 +52,5 @@ def tidy(point: Point) -> Point:
     """The point by sorted names, with rationals as `mpq` and the rest in one number field."""
     values = [point[name] for name in sorted(point)]
     if any(type(value) is not mpq for value in values):
-        values = [x.to_rational() if x.is_rational else x for x in Algebraic._in_one_field(values)]
+        values = [x.to_rational() if x.is_rational else x for x in Algebraic.in_one_field(values)]
     return dict(zip(sorted(point), values, strict=True))

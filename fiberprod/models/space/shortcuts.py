@@ -8,10 +8,16 @@ from fiberprod.errors import ZeroMassError
 from fiberprod.models.space.signs import TRUE, Facts, normal
 from fiberprod.models.space.space import Space
 from fiberprod.models.space.system import Solved, put
-from fiberprod.scalars.symbolic import Constraint, RationalFunction, equal
-from fiberprod.scalars.symbolic.constraint import Comparison, parts_of
-from fiberprod.scalars.symbolic.function import function
-from fiberprod.scalars.symbolic.polynomial import Polynomial, specimen
+from fiberprod.scalars.symbolic import (
+    Comparison,
+    Constraint,
+    Polynomial,
+    RationalFunction,
+    as_function,
+    equal,
+    parts_of,
+    specimen,
+)
 
 _SHORT = 64  # A longer polynomial is rewritten only if it will collapse.
 
@@ -40,13 +46,19 @@ def unsettled(space: Space, constraints: Iterable[Constraint]) -> list[Constrain
 
     def holds(form: Constraint) -> bool:
         form = facts.simplify(form)
-        is_short = all(len(p.terms) <= _SHORT for c in form._comparisons() for p in c.left._powers)
+        is_short = all(len(p.terms) <= _SHORT for c in form.comparisons() for p in c.left.powers)
         if form != TRUE and is_short and (system := near._system) is not None:
             with suppress(ZeroMassError):
                 form = system.facts.simplify(put(form, system.solved), thorough=True)
         return form == TRUE
 
     return [c for c in wanted if not holds(normal(c))]
+
+
+def is_between(space: Space, f: RationalFunction, bound: RationalFunction) -> bool:
+    """Whether signs show that 0 ≤ f ≤ bound on the space."""
+    unstated = [c for c in (f >= 0, bound - f >= 0) if c not in space._key[0]]
+    return not (unstated and unsettled(space, unstated))
 
 
 def _solved(space: Space) -> Solved:
@@ -57,18 +69,20 @@ def _rewritten(
     functions: Iterable[RationalFunction], change: Callable[[Polynomial], RationalFunction]
 ) -> list[RationalFunction]:
     once = cache(change)
-    return [RationalFunction.of(f._product(once)) for f in functions]
+    return [RationalFunction.of(f.evaluate(once)) for f in functions]
 
 
 def reduced(space: Space, functions: Sequence[RationalFunction]) -> list[RationalFunction]:
     """The functions without the parameters that the equations determine."""
     solved = _solved(space)
-    return _rewritten(functions, lambda p: function(p)._substitute(solved))
+    return _rewritten(functions, lambda p: as_function(p).replaced(solved))
 
 
 def shortened(space: Space, functions: Sequence[RationalFunction]) -> list[RationalFunction]:
     """The functions, with each sum in them that the equations shorten replaced."""
-    sums = dict.fromkeys(p for f in functions for p in f._powers if len(p.terms) > 1)
+    sums = dict.fromkeys(p for f in functions for p in f.powers if len(p.terms) > 1)
+    if not sums or not space._has_equations:
+        return list(functions)
     solved = _solved(_near(space, (x for p in sums for x in p.names), only_equations=True))
 
     def sample(p: Polynomial, power: int) -> object:
@@ -76,14 +90,14 @@ def shortened(space: Space, functions: Sequence[RationalFunction]) -> list[Ratio
             return specimen(name) ** power
 
         return p.value(
-            lambda x: solved[x]._product(lambda q: q.value(free)) if x in solved else free(x)
+            lambda x: solved[x].evaluate(lambda q: q.value(free)) if x in solved else free(x)
         )
 
     def shortest(p: Polynomial) -> RationalFunction:
         if p not in sums or (len(p.terms) > _SHORT and sample(p, 1) != sample(p, 2)):
-            return function(p)
-        new: RationalFunction = function(p)._substitute(solved)
-        return new if sum(len(q.terms) for q in new._powers) < len(p.terms) else function(p)
+            return as_function(p)
+        new: RationalFunction = as_function(p).replaced(solved)
+        return new if sum(len(q.terms) for q in new.powers) < len(p.terms) else as_function(p)
 
     return _rewritten(functions, shortest) if solved else list(functions)
 
@@ -98,7 +112,7 @@ def is_flat(space: Space) -> bool:
 
     def is_harmless(c: Constraint) -> bool:
         if isinstance(c, Comparison):
-            return c.relation in ("<", ">", "!=") or sum(p.degree for p in c.left._powers) == 1
+            return c.relation in ("<", ">", "!=") or sum(p.degree for p in c.left.powers) == 1
         options = (x for x in parts_of(c, "|") if isinstance(x, Comparison))
         return any(x.relation == "!=" and x.holds(point) for x in options)
 
@@ -108,6 +122,6 @@ def is_flat(space: Space) -> bool:
 def branches(space: Space) -> list[Space]:
     """One space for each factor of the first equation that has several, if there is one."""
     for c in space._system.conditions if space._system else ():
-        if isinstance(c, Comparison) and c.relation == "==" and len(c.left._powers) > 1:
-            return [space & equal(function(p), 0) for p in c.left._powers]
+        if isinstance(c, Comparison) and c.relation == "==" and len(c.left.powers) > 1:
+            return [space & equal(as_function(p), 0) for p in c.left.powers]
     return []

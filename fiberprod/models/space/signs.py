@@ -13,16 +13,20 @@ from typing import TypeAlias
 import attrs
 from gmpy2 import mpq
 
-from fiberprod.scalars.symbolic import Constraint, RationalFunction
-from fiberprod.scalars.symbolic.constraint import (
+from fiberprod.scalars.symbolic import (
     ANY_SIGN,
     RELATIONS,
     SIGNS,
     Comparison,
+    Constraint,
     Junction,
+    Monomial,
+    Polynomial,
+    RationalFunction,
     defined,
+    expand,
+    variable,
 )
-from fiberprod.scalars.symbolic.polynomial import Monomial, Polynomial, expand, variable
 
 Signs: TypeAlias = frozenset[int]
 
@@ -33,17 +37,17 @@ _ZERO = RationalFunction.of(0)
 def condition(f: RationalFunction, relation: str) -> Constraint:
     """`f relation 0` in normal form, for use where f is known to be defined."""
     signs = SIGNS[relation]
-    if not f._powers:
+    if not f.powers:
         return TRUE if (f.constant > 0) - (f.constant < 0) in signs else FALSE
     if f.constant < 0:
         signs = frozenset(-sign for sign in signs)
     only_zeros = relation in ("==", "!=")
     powers = {
         p: 1 if only_zeros or e % 2 else 2
-        for p, e in f._powers.items()
+        for p, e in f.powers.items()
         if e > 0 or (e % 2 and not only_zeros)
     }
-    product = RationalFunction._from_powers(mpq(1), powers)
+    product = RationalFunction.from_powers(mpq(1), powers)
     return (
         Comparison(product, RELATIONS[signs], _ZERO)
         if powers
@@ -58,7 +62,7 @@ def normal(constraint: Constraint) -> Constraint:
         gap = c.left - c.right if c.right else c.left
         return Constraint.all([condition(gap, c.relation), *defined(c.left, c.right)])
 
-    return constraint._map(change)
+    return constraint.map(change)
 
 
 def _times(first: Signs, second: Signs, exponent: int) -> Signs:
@@ -77,7 +81,7 @@ class Facts:
         for c in conditions:
             if isinstance(c, Comparison):
                 signs = SIGNS[c.relation]
-                for p in c.left._powers:
+                for p in c.left.powers:
                     if is_bare(c) or 0 not in signs:
                         known[p] = known.get(p, ANY_SIGN) & (signs if is_bare(c) else SIGNS["!="])
         return cls(known)
@@ -91,7 +95,7 @@ class Facts:
             return TRUE if TRUE in parts else Constraint.any(parts)
         assert isinstance(c, Comparison)
         possible, open_powers = SIGNS[">"], {}
-        for p, exponent in c.left._powers.items():
+        for p, exponent in c.left.powers.items():
             signs = self.signs(p, thorough)
             possible = _times(possible, signs, exponent)
             if signs != SIGNS[">"] and (0 in signs or c.relation not in ("==", "!=")):
@@ -100,9 +104,9 @@ class Facts:
             return FALSE
         if possible <= SIGNS[c.relation]:
             return TRUE
-        if len(open_powers) == len(c.left._powers):
+        if len(open_powers) == len(c.left.powers):
             return c
-        return condition(RationalFunction._from_powers(mpq(1), open_powers), c.relation)
+        return condition(RationalFunction.from_powers(mpq(1), open_powers), c.relation)
 
     def signs(self, p: Polynomial, thorough: bool = False) -> Signs:
         """The signs that the polynomial may have."""
@@ -171,7 +175,7 @@ class Facts:
             # The parameters that p lacks merge into the slack, which they only increase.
             slack[f"{fresh}{i}"] = self.known[bound] | ({1} if set(bound.names) - used else set())
             terms = {m: -c for m, c in bound.terms[1:] if m[0][0] in used}
-            ones[bound] = RationalFunction._from_terms({**terms, ((f"{fresh}{i}", 1),): 1})
+            ones[bound] = RationalFunction.from_terms({**terms, ((f"{fresh}{i}", 1),): 1})
             ones[bound] /= bound.terms[0][1]
         degrees = [
             {b: sum(e for x, e in m if block.get(x) is b) for b in ones}
@@ -185,13 +189,13 @@ class Facts:
             [
                 math.prod(
                     (ones[b] ** (top[b] - row[b]) for b in ones),
-                    start=RationalFunction._from_terms({m: c}),
+                    start=RationalFunction.from_terms({m: c}),
                 )
                 for (m, c), row in zip(p.terms, degrees, strict=True)
             ]
         )
         sign = 1 if whole.constant > 0 else -1
-        terms = {m: sign * c for m, c in expand(whole._powers)}
+        terms = {m: sign * c for m, c in expand(whole.powers)}
         signs = self._of_terms(terms.items(), slack)
         # If every monomial of that degree is there, one of them is nonzero at each point.
         if (
@@ -204,4 +208,4 @@ class Facts:
 
 def is_bare(c: Constraint) -> bool:
     """Whether the condition is on the sign of a single polynomial."""
-    return isinstance(c, Comparison) and list(c.left._powers.values()) == [1]
+    return isinstance(c, Comparison) and list(c.left.powers.values()) == [1]

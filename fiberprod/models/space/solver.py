@@ -12,10 +12,14 @@ from fiberprod.models.space.clock import out_of_time, tick
 from fiberprod.models.space.system import Point, System
 from fiberprod.models.space.worker import Worker
 from fiberprod.scalars.field import Scalar
-from fiberprod.scalars.symbolic import Algebraic, Constraint
-from fiberprod.scalars.symbolic.algebraic import MAX_DEGREE
-from fiberprod.scalars.symbolic.constraint import Comparison, Junction
-from fiberprod.scalars.symbolic.polynomial import Polynomial
+from fiberprod.scalars.symbolic import (
+    MAX_DEGREE,
+    Algebraic,
+    Comparison,
+    Constraint,
+    Junction,
+    Polynomial,
+)
 
 _Z3 = Worker()
 
@@ -28,7 +32,7 @@ def solve(system: System) -> Point | None:
             "substitute numbers for some parameters."
         )
     symbols = {name: f"x{i}" for i, name in enumerate(system.names)}
-    products = (c.left._powers for part in system.conditions for c in part._comparisons())
+    products = (c.left.powers for part in system.conditions for c in part.comparisons())
     is_linear = all(sum(p.degree * e for p, e in powers.items()) == 1 for powers in products)
     script = "".join(f"(declare-const {symbol} Real)" for symbol in symbols.values())
     script += "".join(f"(assert {_formula(c, symbols)})" for c in system.conditions)
@@ -45,7 +49,7 @@ def solve(system: System) -> Point | None:
         )
     if answer is None:
         return None
-    return dict(zip(symbols, Algebraic._in_one_field(map(_number, answer)), strict=True))
+    return dict(zip(symbols, Algebraic.in_one_field(map(_number, answer)), strict=True))
 
 
 def _number(value: Any) -> Scalar:
@@ -68,6 +72,6 @@ def _formula(c: Constraint, symbols: dict[str, str]) -> str:
         parts = " ".join(_formula(part, symbols) for part in c.parts)
         return f"(and true {parts})" if c.connective == "&" else f"(or false {parts})"
     assert isinstance(c, Comparison)
-    factors = [_polynomial(p, symbols) for p, e in c.left._powers.items() for _ in range(e)]
+    factors = [_polynomial(p, symbols) for p, e in c.left.powers.items() for _ in range(e)]
     relation = {"==": "=", "!=": "distinct"}.get(c.relation, c.relation)
     return f"({relation} (* 1 {' '.join(factors)}) 0)"

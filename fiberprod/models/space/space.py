@@ -6,7 +6,7 @@ Every question comes down to finding a point. Θ implies a constraint when no po
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import attrs
 from gmpy2 import mpq
@@ -18,11 +18,21 @@ from fiberprod.models.space.dimension import image_dimension
 from fiberprod.models.space.points import joined, listings, tidy
 from fiberprod.models.space.signs import FALSE, normal
 from fiberprod.models.space.system import Point, System, put
-from fiberprod.scalars.symbolic import Constraint, RationalFunction, equal
+from fiberprod.scalars.symbolic import (
+    Comparison,
+    Constraint,
+    RationalFunction,
+    by_name,
+    checked,
+    coordinate,
+    defined,
+    equal,
+    parameter_names,
+    parts_of,
+    reading,
+    renaming,
+)
 from fiberprod.scalars.symbolic import parameters as symbols
-from fiberprod.scalars.symbolic.arithmetic import reading
-from fiberprod.scalars.symbolic.constraint import Comparison, checked, defined, parts_of
-from fiberprod.scalars.symbolic.names import by_name, coordinate, parameter_names, renaming
 from fiberprod.text import brief, listing, number, pretty, require
 
 
@@ -45,7 +55,7 @@ class Space:
 
     def __init__(
         self,
-        where: "Constraint | Space | Iterable[Constraint | Space]" = (),
+        where: "Where" = (),
         parameters: str | Iterable[str | RationalFunction] = (),
     ) -> None:
         names = set(parameter_names(parameters))
@@ -120,6 +130,10 @@ class Space:
         """The plain comparisons that mention each parameter."""
         return _with_uses({}, self.constraints)
 
+    @cached_property
+    def _has_equations(self) -> bool:
+        return any(isinstance(c, Comparison) and c.relation == "==" for c in self.constraints)
+
     def _around(self, names: Iterable[str]) -> System:
         """The conditions that bear on some of the unsolved parameters."""
         near = dict.fromkeys(self._component[x] for x in names if x in self._component)
@@ -153,7 +167,7 @@ class Space:
         opposite = ~checked(constraint)
         if (system := self._system) is None:
             return None
-        broken = put(normal(opposite._map(_or_undefined)), system.solved)
+        broken = put(normal(opposite.map(_or_undefined)), system.solved)
         if system.facts.simplify(broken, thorough=True) == FALSE:
             return None
         near = self._around(broken.parameters)
@@ -237,7 +251,7 @@ class Space:
         space = Space([self, *guards]) if guards else self
         if space._system is None or space.is_empty:
             return -1
-        reduced = [f._substitute(space._system.solved) for f in given]
+        reduced = [f.replaced(space._system.solved) for f in given]
         return image_dimension(space._around(x for f in reduced for x in f.parameters), reduced)
 
     @cached_property
@@ -278,7 +292,7 @@ class Space:
             x for name in self.parameters for x in (new[name].parameters if name in new else [name])
         }
         changed = Constraint.all(
-            [*(c._substitute(new) for c in self.constraints), *defined(*new.values())]
+            [*(c.replaced(new) for c in self.constraints), *defined(*new.values())]
         )
         return Space([c for c in parts_of(changed, "&") if c.parameters or not c.holds({})], names)
 
@@ -311,6 +325,9 @@ class Space:
         with reading("a space", data):
             constraints, names = data
             return cls([Constraint.from_data(c) for c in constraints], names)
+
+
+Where: TypeAlias = Constraint | Space | Iterable[Constraint | Space]
 
 
 def _or_undefined(c: Comparison) -> Constraint:

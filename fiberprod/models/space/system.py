@@ -12,10 +12,16 @@ from fiberprod.errors import ZeroMassError
 from fiberprod.models.space.clock import tick
 from fiberprod.models.space.signs import FALSE, TRUE, Facts, condition, is_bare
 from fiberprod.scalars.field import Scalar
-from fiberprod.scalars.symbolic import Constraint, RationalFunction
-from fiberprod.scalars.symbolic.constraint import RELATIONS, Comparison, Junction, parts_of
-from fiberprod.scalars.symbolic.function import function
-from fiberprod.scalars.symbolic.polynomial import Polynomial
+from fiberprod.scalars.symbolic import (
+    RELATIONS,
+    Comparison,
+    Constraint,
+    Junction,
+    Polynomial,
+    RationalFunction,
+    as_function,
+    parts_of,
+)
 
 Point: TypeAlias = dict[str, Scalar]
 Solved: TypeAlias = Mapping[str, RationalFunction]
@@ -38,8 +44,8 @@ class System:
 
     @cached_property
     def factors(self) -> list[Polynomial]:
-        comparisons = (c for part in self.conditions for c in part._comparisons())
-        return list(dict.fromkeys(p for c in comparisons for p in c.left._powers))
+        comparisons = (c for part in self.conditions for c in part.comparisons())
+        return list(dict.fromkeys(p for c in comparisons for p in c.left.powers))
 
     @cached_property
     def equations(self) -> list[Polynomial]:
@@ -81,7 +87,7 @@ class System:
             while True:
                 if solving:
                     conditions = [put(c, solving) for c in conditions]
-                    solved = {**{x: f._substitute(solving) for x, f in solved.items()}, **solving}
+                    solved = {**{x: f.replaced(solving) for x, f in solved.items()}, **solving}
                 simpler = _simplify(conditions)
                 if simpler is None:
                     return None
@@ -97,11 +103,11 @@ class System:
         """Simpler systems whose union is this one, if an equation or a disjunction offers any."""
         for c in self.conditions:
             if isinstance(c, Comparison) and c.relation == "==" and not is_bare(c):
-                return (self.also([vanishes(p)]) for p in c.left._powers)
+                return (self.also([vanishes(p)]) for p in c.left.powers)
         for p in self.equations:
             for name, partial in sorted(p.gradient.items(), key=lambda item: len(item[1])):
                 if all(x != name for monomial in partial for x, _ in monomial):
-                    slope, rest = RationalFunction._from_terms(partial), _without(p, name)
+                    slope, rest = RationalFunction.from_terms(partial), _without(p, name)
                     flat = [condition(slope, "=="), condition(rest, "==")]
                     others = tuple(c for c in self.conditions if c != vanishes(p))
                     return (
@@ -116,7 +122,7 @@ class System:
 
 
 def vanishes(p: Polynomial) -> Constraint:
-    return condition(function(p), "==")
+    return condition(as_function(p), "==")
 
 
 def put(constraint: Constraint, solved: Solved) -> Constraint:
@@ -124,10 +130,10 @@ def put(constraint: Constraint, solved: Solved) -> Constraint:
 
     def change(c: Comparison) -> Constraint:
         tick()
-        left = c.left._substitute(solved)
+        left = c.left.replaced(solved)
         return c if left is c.left else condition(left, c.relation)
 
-    return constraint._map(change) if solved else constraint
+    return constraint.map(change) if solved else constraint
 
 
 def _simplify(conditions: Sequence[Constraint]) -> tuple[Constraint, ...] | None:
@@ -138,7 +144,7 @@ def _simplify(conditions: Sequence[Constraint]) -> tuple[Constraint, ...] | None
         tick()
         if not (possible := facts.signs(p)):
             return None
-        kept.append(condition(function(p), RELATIONS[possible if possible == {0} else signs]))
+        kept.append(condition(as_function(p), RELATIONS[possible if possible == {0} else signs]))
     for c in flat:
         tick()
         if not is_bare(c):
@@ -147,7 +153,7 @@ def _simplify(conditions: Sequence[Constraint]) -> tuple[Constraint, ...] | None
 
 
 def _without(p: Polynomial, name: str) -> RationalFunction:
-    return RationalFunction._from_terms({m: c for m, c in p.terms if name not in dict(m)})
+    return RationalFunction.from_terms({m: c for m, c in p.terms if name not in dict(m)})
 
 
 def _eliminate(equations: list[Polynomial]) -> Solved:
@@ -156,13 +162,13 @@ def _eliminate(equations: list[Polynomial]) -> Solved:
     users: defaultdict[str, list[str]] = defaultdict(list)
     for equation in [p for p in equations if p.degree == 1] or equations:
         tick()
-        factors = list(function(equation)._substitute(solved)._powers)
+        factors = list(as_function(equation).replaced(solved).powers)
         lone = [x for x, m in factors[0].lone.items() if len(m) == 1] if len(factors) == 1 else []
         if lone:
             name = min(reversed(lone), key=lambda x: len(users[x]))
             value = -_without(factors[0], name) / factors[0].gradient[name][()]
             changed = dict.fromkeys(users.pop(name))
-            solved |= {x: solved[x]._substitute({name: value}) for x in changed}
+            solved |= {x: solved[x].replaced({name: value}) for x in changed}
             solved[name] = value
             for x in value.parameters:
                 users[x] += [name, *changed]

@@ -1,8 +1,32 @@
-"""Scalars beyond the rationals: rational functions, conditions on them, and algebraic numbers."""
+"""Scalars beyond the rationals: rational functions, conditions on them, and algebraic numbers.
 
-from fiberprod.scalars.symbolic.algebraic import Algebraic
-from fiberprod.scalars.symbolic.arithmetic import BranchError
-from fiberprod.scalars.symbolic.constraint import Constraint, equal
-from fiberprod.scalars.symbolic.function import RationalFunction, parameters
+For code that decides questions about them, a function is a `constant` times `powers` of
+`Polynomial`s, and a constraint is a `Comparison` or a `Junction` of constraints.
+"""
 
-__all__ = ["Algebraic", "BranchError", "Constraint", "RationalFunction", "equal", "parameters"]
+from fiberprod.scalars.symbolic.algebraic import MAX_DEGREE, Algebraic
+from fiberprod.scalars.symbolic.arithmetic import BranchError, reading, total
+from fiberprod.scalars.symbolic.constraint import (
+    ANY_SIGN,
+    RELATIONS,
+    SIGNS,
+    Comparison,
+    Constraint,
+    Junction,
+    checked,
+    defined,
+    equal,
+    parts_of,
+)
+from fiberprod.scalars.symbolic.function import RationalFunction, as_function, parameters
+from fiberprod.scalars.symbolic.names import by_name, coordinate, parameter_names, renaming
+from fiberprod.scalars.symbolic.polynomial import (
+    PRIME,
+    Monomial,
+    Polynomial,
+    Ring,
+    expand,
+    residue,
+    specimen,
+    variable,
+)

@@ -199,8 +199,8 @@ class Algebraic(Arithmetic):
         return [root.element(_X) for root in roots]
 
     @classmethod
-    def _in_one_field(cls, values: Iterable[Any]) -> list["Algebraic"]:
-        """The same numbers, written so that arithmetic among them needs no larger field."""
+    def in_one_field(cls, values: Iterable[Any]) -> list["Algebraic"]:
+        """The same numbers, written so that their arithmetic needs no larger field. @private"""
         root, polys = _together([cls.of(value) for value in values])
         return [root.element(poly) for poly in polys]
 

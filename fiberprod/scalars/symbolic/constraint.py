@@ -46,12 +46,12 @@ class Constraint(ABC):
     __slots__ = ()
 
     @abstractmethod
-    def _comparisons(self) -> Iterator["Comparison"]:
-        """The comparisons that it is made of."""
+    def comparisons(self) -> Iterator["Comparison"]:
+        """The comparisons that it is made of. @private"""
 
     @abstractmethod
-    def _map(self, change: Callable[["Comparison"], "Constraint"]) -> "Constraint":
-        """The constraint with each comparison changed."""
+    def map(self, change: Callable[["Comparison"], "Constraint"]) -> "Constraint":
+        """The constraint with each comparison changed. @private"""
 
     @abstractmethod
     def holds(self, point: Mapping[Any, Any]) -> bool:
@@ -97,7 +97,7 @@ class Constraint(ABC):
     @property
     def parameters(self) -> tuple[str, ...]:
         """The names that occur in it, sorted."""
-        sides = [side for c in self._comparisons() for side in (c.left, c.right)]
+        sides = [side for c in self.comparisons() for side in (c.left, c.right)]
         refuse(_IN_A_SPACE, *sides)
         return tuple(sorted({name for side in sides for name in side.parameters}))
 
@@ -108,25 +108,25 @@ class Constraint(ABC):
         >>> (s < t).substitute(t="1/2")
         s < '1/2'
         """
-        return self._substitute(by_name("A substitution", values, **named))
+        return self.replaced(by_name("A substitution", values, **named))
 
-    def _substitute(self, values: Mapping[str, Any]) -> "Constraint":
+    def replaced(self, values: Mapping[str, Any]) -> "Constraint":
+        """`substitute` by plain names, whose cost does not grow with `values`. @private"""
+
         def change(c: Comparison) -> Constraint:
             used = [RationalFunction.of(values[x]) for x in c.parameters if x in values]
             try:
-                guards = [guard.left._substitute(values) for guard in defined(c.left, c.right)]
-                left, right = (
-                    RationalFunction.of(f._substitute(values)) for f in (c.left, c.right)
-                )
+                guards = [guard.left.replaced(values) for guard in defined(c.left, c.right)]
+                left, right = (RationalFunction.of(f.replaced(values)) for f in (c.left, c.right))
             except ZeroMassError:
                 return Constraint.any([])
             # A pole may cancel, and the sides would no longer show it.
-            needed = [*(~equal(f, 0) for f in guards if f._powers), *defined(*used)]
-            shown = {p for f in (left, right) for p, e in f._powers.items() if e < 0}
+            needed = [*(~equal(f, 0) for f in guards if f.powers), *defined(*used)]
+            shown = {p for f in (left, right) for p, e in f.powers.items() if e < 0}
             lost = [guard for guard in needed if _zeros(guard) - shown]
             return Constraint.all([Comparison(left, c.relation, right), *lost])
 
-        return self._map(change)
+        return self.map(change)
 
     def rename(self, names: Mapping[Any, Any]) -> "Constraint":
         """Replaces names by names, all at once.
@@ -135,7 +135,7 @@ class Constraint(ABC):
         >>> (t > 0).rename({t: "s"})
         s > 0
         """
-        return self._substitute({x: parameters([y])[0] for x, y in renaming(names).items()})
+        return self.replaced({x: parameters([y])[0] for x, y in renaming(names).items()})
 
     def __and__(self, other: "Constraint") -> "Constraint":
         return _join("&", (self, self._partner(other)))
@@ -150,8 +150,8 @@ class Constraint(ABC):
         if not isinstance(other, bool):
             return other
         oracle = current()
-        sides = (side for c in self._comparisons() for side in (c.left, c.right))
-        if all(not f._powers or (oracle and oracle.concerns(f)) for f in sides):
+        sides = (side for c in self.comparisons() for side in (c.left, c.right))
+        if all(not f.powers or (oracle and oracle.concerns(f)) for f in sides):
             return _join("&" if other else "|", ())
         return other
 
@@ -170,10 +170,10 @@ class Comparison(Constraint):
     relation: str
     right: RationalFunction
 
-    def _comparisons(self) -> Iterator["Comparison"]:
+    def comparisons(self) -> Iterator["Comparison"]:
         yield self
 
-    def _map(self, change: Callable[["Comparison"], Constraint]) -> Constraint:
+    def map(self, change: Callable[["Comparison"], Constraint]) -> Constraint:
         refuse(_IN_A_SPACE, self.left, self.right)
         return change(self)
 
@@ -208,12 +208,12 @@ class Junction(Constraint):
     def depth(self) -> int:
         return 1 + max((c.depth for c in self.parts if isinstance(c, Junction)), default=0)
 
-    def _comparisons(self) -> Iterator[Comparison]:
+    def comparisons(self) -> Iterator[Comparison]:
         for part in self.parts:
-            yield from part._comparisons()
+            yield from part.comparisons()
 
-    def _map(self, change: Callable[[Comparison], Constraint]) -> Constraint:
-        return _join(self.connective, [part._map(change) for part in self.parts])
+    def map(self, change: Callable[[Comparison], Constraint]) -> Constraint:
+        return _join(self.connective, [part.map(change) for part in self.parts])
 
     def holds(self, point: Mapping[Any, Any]) -> bool:
         return (all if self.connective == "&" else any)(part.holds(point) for part in self.parts)
@@ -242,10 +242,10 @@ class _Settled(int, Constraint):  # type: ignore[misc]
     So it is a truth value as well as a constraint.
     """
 
-    def _comparisons(self) -> Iterator[Comparison]:
+    def comparisons(self) -> Iterator[Comparison]:
         return iter(())
 
-    def _map(self, change: Callable[[Comparison], Constraint]) -> Constraint:
+    def map(self, change: Callable[[Comparison], Constraint]) -> Constraint:
         return _join("&" if self else "|", ())
 
     def holds(self, point: Mapping[Any, Any]) -> bool:
@@ -264,7 +264,7 @@ def compared(left: RationalFunction, relation: str, right: RationalFunction) -> 
     if oracle := current():
         if oracle.concerns(left) or oracle.concerns(right):
             return oracle.has_sign(left - right, relation)
-        if not (left._powers or right._powers):
+        if not (left.powers or right.powers):
             return _Settled(comparison.holds({}))
     return comparison
 
@@ -313,16 +313,16 @@ def _read(data: Any, depth: int) -> Constraint:
 
 
 def _side(f: RationalFunction) -> str:
-    return repr(f if f._powers or f.constant.denominator == 1 else number(f.constant))
+    return repr(f if f.powers or f.constant.denominator == 1 else number(f.constant))
 
 
 def _zeros(guard: Comparison) -> set[object]:
-    return {p for p, exponent in guard.left._powers.items() if exponent > 0}
+    return {p for p, exponent in guard.left.powers.items() if exponent > 0}
 
 
 def defined(*functions: RationalFunction) -> list[Comparison]:
     """The conditions under which all of the functions have values."""
-    divisors = (p for f in functions if min(f._powers.values(), default=0) < 0 for p in f.factors)
+    divisors = (p for f in functions if min(f.powers.values(), default=0) < 0 for p in f.factors)
     return list(dict.fromkeys(~equal(p, 0) for p, exponent in divisors if exponent < 0))
 
 

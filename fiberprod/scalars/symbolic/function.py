@@ -71,7 +71,8 @@ class RationalFunction(Comparable):
     """
 
     constant: mpq
-    _powers: Factors  # Shared between values, and never changed.
+    powers: Factors
+    """The exponent of each polynomial. It is shared between values, and never changed. @private"""
     _irreducible: bool
 
     @classmethod
@@ -88,14 +89,14 @@ class RationalFunction(Comparable):
         return cls(coefficient(value), {}, True)
 
     @classmethod
-    def _from_powers(cls, constant: mpq, powers: Factors) -> "RationalFunction":
-        """The product of a constant and of `powers` that are in lowest terms."""
+    def from_powers(cls, constant: mpq, powers: Factors) -> "RationalFunction":
+        """The product of a constant and of `powers` that are in lowest terms. @private"""
         return cls(constant, powers, are_irreducible(powers))
 
     @classmethod
-    def _from_terms(cls, terms: Mapping[Monomial, int]) -> "RationalFunction":
-        """The polynomial with these integer coefficients."""
-        return cls._from_powers(*from_terms(terms))
+    def from_terms(cls, terms: Mapping[Monomial, int]) -> "RationalFunction":
+        """The polynomial with these integer coefficients. @private"""
+        return cls.from_powers(*from_terms(terms))
 
     @classmethod
     def sum(cls, terms: Sequence[Any]) -> "RationalFunction":
@@ -106,7 +107,7 @@ class RationalFunction(Comparable):
         t*(2 + t)
         """
         require(terms, Iterable, "The list of terms")
-        return cls._from_powers(*add([(f.constant, f._powers) for f in map(cls.of, terms)]))
+        return cls.from_powers(*add([(f.constant, f.powers) for f in map(cls.of, terms)]))
 
     def _times(self, other: Self, exponent: int) -> "RationalFunction":
         if exponent in (1, -1):
@@ -116,11 +117,11 @@ class RationalFunction(Comparable):
             constant = self.constant * power(other.constant, exponent)
         if not constant:
             return RationalFunction(constant, {}, True)
-        powers = merge(self._powers, other._powers, exponent)
+        powers = merge(self.powers, other.powers, exponent)
         if self._irreducible and other._irreducible:
             return RationalFunction(constant, powers, True)
-        return self._from_powers(
-            constant, cancel(powers) if self._powers and other._powers else powers
+        return self.from_powers(
+            constant, cancel(powers) if self.powers and other.powers else powers
         )
 
     def __mul__(self, other: Any) -> Any:
@@ -128,13 +129,13 @@ class RationalFunction(Comparable):
         is_plain = type(other) is RationalFunction and self._irreducible and other._irreducible
         if not (is_plain and (constant := self.constant * other.constant)):
             return Arithmetic.__mul__(self, other)
-        powers = self._powers | other._powers
-        if len(powers) < len(self._powers) + len(other._powers):
-            powers = merge(self._powers, other._powers)
+        powers = self.powers | other.powers
+        if len(powers) < len(self.powers) + len(other.powers):
+            powers = merge(self.powers, other.powers)
         return RationalFunction(constant, powers, True)
 
     def __neg__(self) -> "RationalFunction":
-        return RationalFunction(-self.constant, self._powers, self._irreducible)
+        return RationalFunction(-self.constant, self.powers, self._irreducible)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         refuse("pickles a mass", self)
@@ -142,19 +143,19 @@ class RationalFunction(Comparable):
 
     @cached_property
     def _hash(self) -> int:
-        return hash((self.constant, fingerprint(self._powers)) if self._powers else self.constant)
+        return hash((self.constant, fingerprint(self.powers)) if self.powers else self.constant)
 
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
 
     def specimen(self) -> Scalar:
         """The value at one pseudo-random point, which the parameters' names fix. @private"""
         refuse("hashes a vector of masses, as a set or a dict does", self)
-        return self._product(lambda p: p.specimen)
+        return self.evaluate(lambda p: p.specimen)
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
         """The names that the function depends on, sorted."""
-        return tuple(sorted({name for p in self._powers for name in p.names}))
+        return tuple(sorted({name for p in self.powers for name in p.names}))
 
     @property
     def _name(self) -> str | None:
@@ -164,11 +165,12 @@ class RationalFunction(Comparable):
     @property
     def factors(self) -> tuple[tuple["RationalFunction", int], ...]:
         """Polynomials with their exponents; the function is `constant` times their product."""
-        return tuple((function(p), e) for p, e in ordered(self._powers))
+        return tuple((as_function(p), e) for p, e in ordered(self.powers))
 
-    def _product(self, value: Callable[[Polynomial], Scalar]) -> Scalar:
+    def evaluate(self, value: Callable[[Polynomial], Scalar]) -> Scalar:
+        """The product, with `value(p)` in place of each polynomial p. @private"""
         result = self.constant
-        for p, exponent in self._powers.items():
+        for p, exponent in self.powers.items():
             base = value(p)
             if exponent < 0 and not base:
                 raise ZeroMassError(
@@ -191,7 +193,7 @@ class RationalFunction(Comparable):
             values = by_name("A point", values, **named)
         if missing := [name for name in self.parameters if name not in values]:
             raise UnknownLabelError(f"The point lacks {listing(map(brief, missing))}; add a value.")
-        return self._product(lambda p: p.value(lambda name: coordinate(values, name)))
+        return self.evaluate(lambda p: p.value(lambda name: coordinate(values, name)))
 
     def substitute(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Scalar:
         """Replaces parameters, all at once, by numbers or functions. Other names are ignored.
@@ -202,19 +204,21 @@ class RationalFunction(Comparable):
         >>> (s - t).substitute(s=t, t=1)
         -1 + t
         """
-        return self._substitute(by_name("A substitution", values, **named))
+        return self.replaced(by_name("A substitution", values, **named))
 
-    def _substitute(self, values: Mapping[str, Any]) -> Scalar:
+    def replaced(self, values: Mapping[str, Any]) -> Scalar:
+        """`substitute` by plain names, whose cost does not grow with `values`. @private"""
+
         def replace(name: str) -> Scalar:
             return coordinate(values, name) if name in values else _parameter(name)
 
         def value(p: Polynomial) -> Scalar:
             touched = any(name in values for name in p.names)
-            return p.value(replace) if touched else function(p)
+            return p.value(replace) if touched else as_function(p)
 
         if not any(name in values for name in self.parameters):
             return self
-        result = self._product(value)
+        result = self.evaluate(value)
         return self.of(result) if type(result) is mpq else result
 
     def rename(self, names: Mapping[Any, Any]) -> "RationalFunction":
@@ -224,17 +228,18 @@ class RationalFunction(Comparable):
         >>> (1 - t).rename({t: "s"})
         1 - s
         """
-        return self._rename(renaming(names))
+        return self.renamed(renaming(names))
 
-    def _rename(self, names: Mapping[str, str]) -> "RationalFunction":
+    def renamed(self, names: Mapping[str, str]) -> "RationalFunction":
+        """`rename` by plain names, whose cost does not grow with `names`. @private"""
         new = {x: names.get(x, x) for x in self.parameters}
         if len(set(new.values())) < len(new):
-            return self.of(self._substitute({x: _parameter(y) for x, y in new.items()}))
+            return self.of(self.replaced({x: _parameter(y) for x, y in new.items()}))
         constant, powers = self.constant, {}
-        for p, exponent in self._powers.items():
+        for p, exponent in self.powers.items():
             sign, renamed = p.rename(new)
             constant, powers[renamed] = constant * sign ** (exponent % 2), exponent
-        return self._from_powers(constant, powers)
+        return self.from_powers(constant, powers)
 
     def derivative(self, parameter: "str | RationalFunction") -> "RationalFunction":
         """The partial derivative by a parameter.
@@ -245,8 +250,8 @@ class RationalFunction(Comparable):
         """
         name = name_of(parameter)
         parts = [
-            e * self._from_terms(p.gradient[name]) / function(p)
-            for p, e in self._powers.items()
+            e * self.from_terms(p.gradient[name]) / as_function(p)
+            for p, e in self.powers.items()
             if name in p.gradient
         ]
         return self._times(self.sum(parts), 1)
@@ -257,10 +262,10 @@ class RationalFunction(Comparable):
 
     def for_message(self) -> str:
         """The formula, for an error's message. @private"""
-        return PLAIN.product(self.constant, self._powers)
+        return PLAIN.product(self.constant, self.powers)
 
     def __repr__(self) -> str:
-        return clip(str(self), 400) if self._powers else literal(self.constant)
+        return clip(str(self), 400) if self.powers else literal(self.constant)
 
     _repr_pretty_ = pretty
 
@@ -273,7 +278,7 @@ class RationalFunction(Comparable):
         >>> print((fp.parameters("θ")[0] / 2).to_latex())
         \frac{\theta}{2}
         """
-        return LATEX.product(self.constant, self._powers)
+        return LATEX.product(self.constant, self.powers)
 
     def _repr_latex_(self) -> str | None:
         return f"${text}$" if len(text := self.to_latex()) <= 4000 else None
@@ -286,7 +291,7 @@ class RationalFunction(Comparable):
         """
         from fiberprod.scalars.symbolic.sympy_bridge import to_sympy
 
-        return to_sympy(self)
+        return to_sympy(self.constant, self.powers)
 
     @classmethod
     def from_sympy(cls, expression: Any) -> "RationalFunction":
@@ -298,24 +303,25 @@ class RationalFunction(Comparable):
         """
         from fiberprod.scalars.symbolic.sympy_bridge import from_sympy
 
-        return from_sympy(expression)
+        return from_sympy(expression, cls, parameters)  # type: ignore[no-any-return]
 
     def to_data(self) -> list[Any]:
         """Nested lists of strings and small ints, fit for JSON. @private"""
         refuse("saves a mass", self)
-        return [str(self.constant), [[write_terms(p), e] for p, e in ordered(self._powers)]]
+        return [str(self.constant), [[write_terms(p), e] for p, e in ordered(self.powers)]]
 
     @classmethod
     def from_data(cls, data: Any) -> "RationalFunction":
         """The inverse of `to_data`. @private"""
         with reading("a rational function", data):
             constant, factors = data
-            powers = (cls._from_terms(read_terms(terms)) ** e for terms, e in factors)
+            powers = (cls.from_terms(read_terms(terms)) ** e for terms, e in factors)
             return math.prod(powers, start=cls.of(rational(constant)))
 
 
-def function(p: Polynomial) -> RationalFunction:
-    return RationalFunction._from_powers(mpq(1), {p: 1})
+def as_function(p: Polynomial) -> RationalFunction:
+    """A polynomial as a rational function."""
+    return RationalFunction.from_powers(mpq(1), {p: 1})
 
 
 def _parameter(name: str) -> RationalFunction:

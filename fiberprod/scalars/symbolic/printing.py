@@ -80,10 +80,11 @@ class Notation:
         above = [(p, e) for p, e in ordered if e > 0]
         below = [(p, -e) for p, e in ordered if e < 0]
         top, bottom = int(constant.numerator), int(constant.denominator)
+        sign = "-" if top < 0 else ""
         if bottom == 1 and not below:
             if [e for _, e in above] == [1]:
                 return self.polynomial((m, top * c) for m, c in above[0][0].terms)
-            return "-" * (top < 0) + self.times.join(self._parts(abs(top), above))
+            return sign + self.times.join(self._parts(abs(top), above))
         sides = []
         for scale, powers in ((abs(top), above), (bottom, below)):
             bare = not self.brackets_in_fractions and scale == 1 and [e for _, e in powers] == [1]
@@ -93,7 +94,7 @@ class Notation:
         over, under = map(self.times.join, sides)
         if self.brackets_in_fractions and len(sides[1]) > 1:
             under = self.brackets % under
-        return "-" * (top < 0) + self.fraction % (over, under)
+        return sign + self.fraction % (over, under)
 
     def _parts(self, scale: int, powers: list[tuple[Polynomial, int]]) -> list[str]:
         texts = [(self.polynomial(p.terms), len(p.terms) > 1, e) for p, e in powers]
