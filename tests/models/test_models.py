@@ -258,9 +258,9 @@ def test_models_are_values():
     upper = fp.upper_markov(SPLIT, SAME)
     for value in (COIN, star, upper(TRIANGLE, COIN), upper, models.horn_pair(star.carrier)):
         assert {pickle.loads(pickle.dumps(value))} == {value}
-    names = {name: getattr(fp, name) for name in ("Model", "Space", "upper_markov")}
+    names = {name: getattr(fp, name) for name in fp.__all__}
     for value in (TRIANGLE, upper):
-        assert eval(repr(value), vars(fp) | names | {"a": a, "b": b}) == value
+        assert eval(repr(value), names | {"a": a, "b": b}) == value
     assert fp.Model({1: 1 - t, 0: t}) == COIN != fp.Model({1: t, 0: 1 - t}) != t
     assert len(repr(models.binomial(500, t))) < 2000
     assert "1 - t" in str(COIN)
