@@ -8,9 +8,9 @@ here builds the joint table.
 mpq(729,256)
 """
 
+from fiberprod.decomposable.baselines import logarithms, odds
 from fiberprod.decomposable.fit import Fit
 from fiberprod.decomposable.model import DecomposableModel
-from fiberprod.decomposable.parametrizations import logarithms, odds
 from fiberprod.decomposable.prior import DirichletPrior
 from fiberprod.decomposable.ranking import RankError, Ranking, search
 

@@ -2,71 +2,40 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from gmpy2 import mpq
 
 from fiberprod.combinations import glue
-from fiberprod.decomposable.products import Product
-from fiberprod.engine.contraction import occupied
+from fiberprod.decomposable.products import Powers
 from fiberprod.errors import CarrierError, InputValueError
-from fiberprod.probability.counts import nonnegative, require_rational
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.vector import Vector
-from fiberprod.scalars.arrays import Packed, Scalars
-from fiberprod.scalars.field import Scalar
-from fiberprod.sets.grid import Grid
+from fiberprod.probability import Dist, Vector, indicator, nonnegative, parts, require_rational
+from fiberprod.scalars.arrays import Packed
+from fiberprod.scalars.gate import rational
+from fiberprod.sets import Grid, named, recoding, subgrid
 from fiberprod.sets.lookalikes import as_meant
-from fiberprod.text import brief, number
+from fiberprod.text import brief, number, require
 
 
 def read_counts(counts: Vector, role: str = "The counts") -> Vector:
     """A plain vector of non-negative rationals on a grid."""
     plain = nonnegative(counts, role)
     require_rational(plain, role)
-    return Vector._of(plain._grid, plain._tree)
+    named(plain.carrier)
+    return plain
 
 
-def aligned(vector: Vector, grid: Grid, roles: str) -> Vector:
-    """The same entries by name and label, on a grid that may list either in another order."""
-    if set(vector._grid.variables) != set(grid.variables):
-        raise CarrierError(
-            f"{roles} differ in their variables: {brief(vector._grid.variables)} against "
-            f"{brief(grid.variables)}; take a marginal, or build both on the same grid."
-        )
-    if vector._grid.variables != grid.variables:
-        vector = vector.marginal(*grid.variables)
-    return Vector._of(grid, vector._on(grid, roles))
+def read_total(alpha: object) -> mpq:
+    if (total := rational(alpha)) <= 0:
+        raise InputValueError(f"The prior's total must be positive, not {number(total)}; try 1.")
+    return total
 
 
-def subgrid(grid: Grid, names: Iterable[str]) -> Grid:
-    return Grid({name: grid.levels(name) for name in names})
-
-
-def cells(grid: Grid, names: Iterable[str]) -> int:
-    return math.prod(grid.levels(name).size for name in names)
-
-
-def scaled(vector: Vector, factor: Scalar) -> Vector:
-    return Vector._of(vector.carrier, vector._tree.scaled(factor))
-
-
-def even(grid: Grid, value: mpq) -> Vector:
-    """The same entry in every cell, however many there are."""
-    return scaled(Vector._of(grid, grid._indicator), value)
-
-
-def joint(tables: Iterable[Vector], grid: Grid) -> Dist:
-    """Each table's conditional given the earlier ones, and uniform on the rest of the grid."""
-    dists = [table.normalize() for table in tables]
-    known = {name for dist in dists for name in dist._grid.variables}
-    if rest := [name for name in grid.variables if name not in known]:
-        dists.append(Dist.uniform(subgrid(grid, rest)))
-    first, *others = dists or [Dist.uniform(grid)]
-    with as_meant():
-        glued = glue(first, *others, margin="first") if others else first
-    return Dist._of(grid, aligned(glued, grid, "The tables and the grid")._tree)
+def check_grid(grid: Grid) -> None:
+    require(grid, Grid, "The grid")
+    if not grid:
+        raise InputValueError(f"{brief(grid)} is empty; give each variable a level.")
 
 
 def check_whole(counts: Vector, remedy: str) -> None:
@@ -77,24 +46,62 @@ def check_whole(counts: Vector, remedy: str) -> None:
             )
 
 
+def aligned(vector: Vector, grid: Grid, roles: str) -> Vector:
+    """The same entries by name and label, on a grid that may list either in another order."""
+    if set(names := named(vector.carrier).variables) != set(grid.variables):
+        raise CarrierError(
+            f"{roles} differ in their variables: {brief(names)} against "
+            f"{brief(grid.variables)}; take a marginal, or build both on the same grid."
+        )
+    vector = vector.marginal(*grid.variables)
+    recoding(vector.carrier, grid, roles)
+    return Vector(vector, on=grid)
+
+
+def cells(grid: Grid, names: Iterable[str]) -> int:
+    return math.prod(grid.levels(name).size for name in names)
+
+
+def positive_cells(vector: Vector) -> int:
+    return int(indicator(vector).total)
+
+
+def ones(grid: Grid) -> Vector:
+    return indicator(Dist.uniform(grid))
+
+
+def joint(tables: Sequence[Vector], grid: Grid) -> Dist:
+    """Each table's conditional given the earlier ones, and uniform on the rest of the grid."""
+    known = {name for table in tables for name in named(table.carrier).variables}
+    rest = subgrid(grid, [name for name in grid.variables if name not in known])
+    first, *others = tables if tables and not rest.variables else [*tables, ones(rest)]
+    first = first / first.total
+    with as_meant():
+        glued = glue(first, *others, margin="first") if others else first
+    return parts.cast(Dist, aligned(glued, grid, "The tables and the grid"))
+
+
 def multiplicities(counts: Vector) -> Iterator[tuple[mpq, int]]:
     """Each nonzero entry, with the number of cells that have it."""
-    (node, *others), tree = counts._tree.nodes, counts._tree
-    values: Scalars = occupied(tree)[1] if others else node.weights
+    (values,) = parts.nonzero_entries(counts)
     if isinstance(values, Packed) and values.bottom is None:
         tops, times = np.unique(values.top.values, return_counts=True)
-        found = zip((values.unit * top for top in tops.tolist()), times.tolist(), strict=True)
-        return ((value, n) for value, n in found if value)
-    return ((value, n) for value, n in Counter(values).items() if value)
+        return zip((values.unit * top for top in tops.tolist()), times.tolist(), strict=True)
+    return iter(Counter(values).items())
 
 
-def self_powers(counts: Vector) -> Product:
+def self_powers(counts: Vector) -> Powers:
     """∏ n^n."""
-    return Product.of_powers((n, n * times) for n, times in multiplicities(counts))
+    return Powers.of((n, n * times) for n, times in multiplicities(counts))
 
 
-def rising(weights: Vector, counts: Vector) -> Product:
+def powers(bases: Vector, exponents: Vector) -> Powers:
+    """∏ t^n, for bases t and exponents n on one grid."""
+    n, t = parts.nonzero_entries(exponents, bases)
+    return Powers.of(zip(t, n, strict=True))
+
+
+def rising(weights: Vector, counts: Vector) -> Powers:
     """∏ a (a + 1) … (a + n − 1), for weights a and counts n on one grid."""
-    rows, values = occupied(counts._tree)
-    pairs = Counter(zip(weights._tree.cells(rows), values, strict=True) if len(rows) else ())
-    return Product.of_rising((a, n, times) for (a, n), times in pairs.items())
+    pairs = Counter(zip(*parts.nonzero_entries(counts, weights), strict=True))
+    return Powers.of_rising((a, n, times) for (n, a), times in pairs.items())

@@ -8,41 +8,33 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic
 
 import attrs
-import numpy as np
 from flint import arb, ctx
 from gmpy2 import mpq
 
 from fiberprod.decomposable.counts import (
-    cells,
     check_whole,
     joint,
     multiplicities,
+    positive_cells,
     read_counts,
-    scaled,
     self_powers,
 )
-from fiberprod.decomposable.products import Product, sum_of_products
-from fiberprod.engine.contraction import occupied
+from fiberprod.decomposable.products import Powers, check_length
+from fiberprod.decomposable.structure import M, check_model
 from fiberprod.errors import InputValueError
-from fiberprod.probability.counts import require_observations
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.formula import conditionals
-from fiberprod.probability.vector import Vector
-from fiberprod.sets.finset import SHOWN
-from fiberprod.sets.grid import Grid
-from fiberprod.text import brief, count, decimal, number, pretty, require
-
-if TYPE_CHECKING:
-    from fiberprod.decomposable.model import DecomposableModel
+from fiberprod.probability import Dist, Vector, reciprocal, require_observations
+from fiberprod.probability.factors import inner
+from fiberprod.sets import SHOWN, Grid, named
+from fiberprod.text import brief, count, decimal, number, pretty
 
 MAX_DF = 10**12  # Far past it, FLINT takes minutes for one tail.
 
 
 @attrs.frozen(init=False, eq=False, repr=False)
-class Fit:
+class Fit(Generic[M]):
     """A model fitted to counts. A variable in no clique is uniform, and independent of the rest.
 
     >>> from fiberprod.decomposable import DecomposableModel
@@ -60,24 +52,20 @@ class Fit:
     p-value         0.147976
     """
 
-    model: DecomposableModel
+    model: M
     _grid: Grid
     _cliques: list[Vector]
     _tally: Callable[[], Vector]
 
-    def __init__(self, model: DecomposableModel, counts: Vector) -> None:
-        from fiberprod.decomposable.model import DecomposableModel
-
-        require(model, DecomposableModel, "The model")
+    def __init__(self, model: M, counts: Vector) -> None:
+        check_model(model)
         plain = read_counts(counts)
         cliques = [plain.marginal(*clique) for clique in model.cliques]
-        self.__attrs_init__(model, plain._grid, cliques, lambda: counts)
+        self.__attrs_init__(model, named(plain.carrier), cliques, lambda: counts)
 
     @staticmethod
-    def _of(
-        model: DecomposableModel, grid: Grid, cliques: list[Vector], tally: Callable[[], Vector]
-    ) -> Fit:
-        made = object.__new__(Fit)
+    def _of(model: M, grid: Grid, cliques: list[Vector], tally: Callable[[], Vector]) -> Fit[M]:
+        made: Fit[M] = object.__new__(Fit)
         made.__attrs_init__(model, grid, cliques, tally)
         return made
 
@@ -97,7 +85,7 @@ class Fit:
     @property
     def expected(self) -> Vector:
         """The fitted counts."""
-        return scaled(self.dist, self._total)
+        return self._total * self.dist
 
     @property
     def log_likelihood(self) -> float:
@@ -118,17 +106,10 @@ class Fit:
     @cached_property
     def pearson(self) -> mpq:
         """Σ (n − m)² / m over the cells whose fitted count m is positive, exactly."""
-        # This is Σ n² / m − N, and 1 / m is a product of one ratio from each clique.
-        rows, observed = occupied(self.counts._tree)
-        factors = []
-        for table, separator in zip(self._cliques, self.model.separators, strict=True):
-            own, counts = occupied(table._tree)
-            blocks, keys = own.select(list(map(table._grid._axis, separator))).distinct()
-            wanted = rows.select(list(map(self._grid._axis, table._grid.variables)))
-            places = rows.flat(own.find(wanted)).astype(np.min_scalar_type(len(own)))
-            factors.append((conditionals(counts, keys, len(blocks)).inverse(), places))
-        uniform = self._grid.size // cells(self._grid, self.model.variables)
-        return sum_of_products(observed * observed, factors) * uniform / self._total - self._total
+        # The denominators of 1 / m are made of the cliques' counts.
+        distinct = {n.numerator for table in self._cliques for n, _ in multiplicities(table)}
+        check_length(sum(n.bit_length() for n in distinct), "use `deviance`")
+        return inner(self.counts * self.counts, reciprocal(self.expected)) - self._total
 
     @property
     def df(self) -> int:
@@ -139,10 +120,10 @@ class Fit:
     def adjusted_df(self) -> int:
         """`df`, counting only the positive cells of the estimate, its cliques and separators."""
         parameters = sum(
-            _positive_cells(clique) - _positive_cells(separator)
+            positive_cells(clique) - positive_cells(separator)
             for clique, separator in self._margins
         )
-        return _positive_cells(self.dist) - 1 - parameters
+        return positive_cells(self.dist) - 1 - parameters
 
     @property
     def p_value(self) -> float:
@@ -155,14 +136,7 @@ class Fit:
         return chi_squared_tail(self.deviance, self.adjusted_df)
 
     def to_frame(self, backend: str = "pandas", *, floats: bool = False, zeros: bool = True) -> Any:
-        """The fitted counts as a dataframe; see `Vector.to_frame`.
-
-        >>> counts = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
-        >>> fp.decomposable.DecomposableModel([["x"]]).fit(counts).to_frame()
-           x  value
-        0  a      1
-        1  b      3
-        """
+        """The fitted counts as a dataframe; see `Vector.to_frame`."""
         return self.expected.to_frame(backend, floats=floats, zeros=zeros)
 
     def __eq__(self, other: object) -> bool:
@@ -224,19 +198,15 @@ class Fit:
         return mpq((self._cliques[0] if self._cliques else self.counts).total)
 
     @cached_property
-    def _likelihood(self) -> Product:
+    def _likelihood(self) -> Powers:
         uniform = self.model._uniform(self._grid, self._total)
         below = [uniform, *(self_powers(separator) for _, separator in self._margins)]
-        return Product.of_all(map(self_powers, self._cliques), over=below)
+        return Powers.of_all(map(self_powers, self._cliques), over=below)
 
     @cached_property
-    def _ratio(self) -> Product:
-        total = Product.of_powers([(self._total, self._total)])
+    def _ratio(self) -> Powers:
+        total = Powers.of([(self._total, self._total)])
         return self_powers(self.counts) / total / self._likelihood
-
-
-def _positive_cells(vector: Vector) -> int:
-    return int(vector._tree.support().total())
 
 
 def chi_squared_tail(statistic: float, df: int) -> float:

@@ -12,12 +12,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
-from heapq import heappop, heappush
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from fiberprod.combinations import by_most_shared
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
 from fiberprod.text import brief, count, listing, require
 
@@ -167,16 +167,14 @@ class Graph:
         return tuple(self.names[v] for v in sorted(vertices))
 
     def _search(self, first: Set[int] = frozenset()) -> Visits:
-        earlier: list[set[int]] = [set() for _ in self.names]
-        queue = sorted((v not in first, 0, v) for v in range(len(self.names)))
+        # The edges that a vertex shares with the visited ones are its visited neighbours.
+        size = len(self.names)
+        edges = [
+            [min(u, v) * size + max(u, v) for u in near] for v, near in enumerate(self.neighbours)
+        ]
         visits: Visits = {}
-        while len(visits) < len(self.names):
-            *_, v = heappop(queue)
-            if v not in visits:
-                visits[v] = earlier[v]
-                for u in self.neighbours[v] - earlier[v]:
-                    earlier[u].add(v)
-                    heappush(queue, (u not in first, -len(earlier[u]), u))
+        for v in by_most_shared(edges, first):
+            visits[v] = {u for u in self.neighbours[v] if u in visits}
         return visits
 
     def _detour(self, ends: set[int], through: set[int]) -> list[int] | None:

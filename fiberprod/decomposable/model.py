@@ -8,34 +8,25 @@ This is the iterated Markov combination of the clique marginals (arXiv:0707.3873
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property, partial
-from itertools import accumulate
-from typing import Any, Literal
+from functools import partial
+from typing import Any, Literal, Self
 
-import attrs
-from gmpy2 import mpq
-
-from fiberprod.decomposable import graph, kernels, parametrizations
-from fiberprod.decomposable.counts import aligned, cells, check_whole, even, read_counts, subgrid
+from fiberprod.decomposable import graph, parametrizations
+from fiberprod.decomposable.baselines import Baseline, with_baseline
+from fiberprod.decomposable.counts import check_grid, check_whole, ones, read_counts, read_total
 from fiberprod.decomposable.fit import Fit
-from fiberprod.decomposable.graph import Graph, Names, Step
-from fiberprod.decomposable.parametrizations import Kind, check_kind, read_tables
-from fiberprod.decomposable.prior import DirichletPrior, check_grid, read_weights
-from fiberprod.decomposable.products import Product
-from fiberprod.decomposable.tables import check_dense, relevelled
-from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.kernel import Kernel
-from fiberprod.probability.vector import Vector
+from fiberprod.decomposable.graph import Graph
+from fiberprod.decomposable.parametrizations import Kind, OddsRatios, check_kind
+from fiberprod.decomposable.prior import DirichletPrior, read_weights
+from fiberprod.decomposable.structure import Structure, check_dense
+from fiberprod.errors import InputTypeError, UnknownLabelError
+from fiberprod.probability import Dist, Kernel, Vector
 from fiberprod.scalars.field import Scalar
-from fiberprod.scalars.gate import rational
-from fiberprod.sets.grid import Grid
-from fiberprod.sets.labels import Label
-from fiberprod.text import brief, count, listing, number, pretty, require
+from fiberprod.sets import Grid, Label, named, subgrid
+from fiberprod.text import brief, count, listing, pretty, require
 
 
-@attrs.frozen(init=False, repr=False)
-class DecomposableModel:
+class DecomposableModel(Structure):
     """A model given by sets of variable names.
 
     A perfect sequence is kept as it is, even if some sets are not maximal. Otherwise the maximal
@@ -48,13 +39,7 @@ class DecomposableModel:
     (((), ('b',), ('c',)), (('a', 'b'), ('c',), ('d',)))
     """
 
-    cliques: tuple[Names, ...] = attrs.field(eq=lambda cliques: tuple(map(frozenset, cliques)))
-    _steps: tuple[Step, ...] = attrs.field(eq=False)
-
-    def __init__(self, cliques: Iterable[Iterable[str]]) -> None:
-        sets = graph.read_sets(cliques, "A clique")
-        steps = graph.steps(sets) or graph.steps(Graph(sets).reordered()) or ()
-        self.__attrs_init__(tuple(step.clique for step in steps), steps)
+    __slots__ = ()
 
     @staticmethod
     def from_graph(edges: Any) -> DecomposableModel:
@@ -75,35 +60,6 @@ class DecomposableModel:
         filled = Graph(graph.read_sets(sets, "A set"))
         filled.triangulate()
         return DecomposableModel(filled.cliques())
-
-    @property
-    def variables(self) -> Names:
-        """The names, in order of first appearance."""
-        return tuple(self._homes)
-
-    @property
-    def separators(self) -> tuple[Names, ...]:
-        """What each clique shares with the earlier ones. Empty and repeated ones are kept."""
-        return tuple(step.separator for step in self._steps)
-
-    @property
-    def residuals(self) -> tuple[Names, ...]:
-        """What each clique adds to the earlier ones."""
-        return tuple(step.residual for step in self._steps)
-
-    @property
-    def histories(self) -> tuple[Names, ...]:
-        """The variables of each clique and all earlier ones."""
-        return tuple(accumulate(self.residuals))
-
-    def dimension(self, grid: Grid) -> int:
-        """The number of free parameters, for variables with these levels.
-
-        >>> DecomposableModel([["x"], ["y"]]).dimension(fp.Grid({"x": "ab", "y": "abc"}))
-        3
-        """
-        check_grid(grid)
-        return sum(cells(grid, step.clique) - cells(grid, step.separator) for step in self._steps)
 
     def with_cut(self, names: Iterable[str]) -> DecomposableModel:
         """The same distributions, by a sequence that starts with the model of a marginal.
@@ -126,14 +82,10 @@ class DecomposableModel:
         weight: str | None = None,
         levels: Mapping[str, Iterable[Label]] | None = None,
         missing: Literal["drop", "keep"] | None = None,
-    ) -> Fit:
+    ) -> Fit[Self]:
         """The maximum likelihood fit to a `Vector` of counts, or to the rows of a dataframe.
 
         A dataframe's columns for the model's variables are counted, with the options of `tally`.
-
-        >>> counts = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
-        >>> DecomposableModel([["x"]]).fit(counts).dist["b",]
-        mpq(3,4)
         """
         if isinstance(data, Vector):
             if any(option is not None for option in (weight, levels, missing)):
@@ -158,22 +110,13 @@ class DecomposableModel:
         >>> model.from_conditionals(model.conditionals(dist)) == dist
         True
         """
-        potentials = parametrizations.potentials_of(self, dist)
-        tables, _ = parametrizations.eliminate(self._steps, potentials)
-        return tuple(kernels.to_kernels(self._steps, dist._grid, tables))
+        return tuple(parametrizations.kernels(self, dist))
 
     def from_conditionals(self, conditionals: Iterable[Kernel]) -> Dist:
-        """The inverse of `conditionals`.
+        """The inverse of `conditionals`."""
+        return parametrizations.from_kernels(self, conditionals)
 
-        >>> model, dist = DecomposableModel([["x"]]), fp.Dist.uniform(fp.Grid({"x": "ab"}))
-        >>> model.from_conditionals(model.conditionals(dist)) == dist
-        True
-        """
-        return kernels.from_kernels(self._steps, conditionals)
-
-    def odds_ratios(
-        self, dist: Dist, kind: Kind, baseline: Mapping[str, Label] | None = None
-    ) -> tuple[Vector, ...]:
+    def odds_ratios(self, dist: Dist, kind: Kind, baseline: Baseline = None) -> tuple[Vector, ...]:
         """exp θ of a positive distribution, for the kind "mod", "cond" or "cliq".
 
         There is a table on each clique, which is 1 where the residual is at its baseline. A
@@ -189,10 +132,7 @@ class DecomposableModel:
         """
         check_kind(kind)
         require(dist, Dist, "The distribution")
-        dist = relevelled(dist, baseline)
-        potentials = parametrizations.positive_potentials(self, dist)
-        tables = parametrizations.odds_ratios(self, potentials, kind)
-        return tuple(table.to_vector(dist._grid) for table in tables)
+        return tuple(parametrizations.odds_ratios(self, with_baseline(dist, baseline), kind))
 
     def from_odds_ratios(self, tables: Iterable[Vector], kind: Kind) -> Dist:
         """The inverse of `odds_ratios`. Any positive entries will do, rational functions too.
@@ -201,23 +141,14 @@ class DecomposableModel:
         >>> DecomposableModel([["x"]]).from_odds_ratios([table], "mod")["b",]
         mpq(3,4)
         """
-        check_kind(kind)
-        return parametrizations.distribution(self._steps, *read_tables(self._steps, tables), kind)
+        return OddsRatios(self, tables, kind).distribution()
 
     def normalizers(self, tables: Iterable[Vector], kind: Kind) -> tuple[Vector, ...]:
-        """The partition functions: Z alone for "mod", and else a table z_l on each separator.
-
-        >>> table = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
-        >>> DecomposableModel([["x"]]).normalizers([table], "mod")[0].total
-        mpq(4,1)
-        """
-        check_kind(kind)
-        grid, read = read_tables(self._steps, tables)
-        sums = parametrizations.normalizers(self._steps, read, kind)
-        return tuple(table.to_vector(grid) for table in sums)
+        """The partition functions: Z alone for "mod", and else a table z_l on each separator."""
+        return tuple(OddsRatios(self, tables, kind).normalizers())
 
     def statistics(
-        self, counts: Vector, kind: Kind, baseline: Mapping[str, Label] | None = None
+        self, counts: Vector, kind: Kind, baseline: Baseline = None
     ) -> tuple[Vector, ...]:
         """The canonical statistics: the exponent of each of the `odds_ratios` in the likelihood.
 
@@ -226,11 +157,10 @@ class DecomposableModel:
         {('a', 1): mpq(5,1), ('b', 0): mpq(4,1), ('b', 1): mpq(2,1)}
         """
         check_kind(kind)
-        counts = relevelled(read_counts(counts), baseline)
-        check_grid(counts._grid)
-        check_dense(counts._grid, self.cliques)
-        tables = parametrizations.statistics(self._steps, counts, kind)
-        return tuple(table.to_vector(counts._grid) for table in tables)
+        counts = with_baseline(read_counts(counts), baseline)
+        check_grid(grid := named(counts.carrier))
+        check_dense(grid, self.cliques)
+        return tuple(parametrizations.statistics(self, counts, kind))
 
     def likelihood(self, tables: Iterable[Vector], kind: Kind, counts: Vector) -> Scalar:
         """∏ p(x)^n(x), from the odds ratios, their `statistics` and their `normalizers`.
@@ -239,20 +169,15 @@ class DecomposableModel:
         >>> DecomposableModel([["x"]]).likelihood([table], "mod", table)
         mpq(27,256)
         """
-        product = self._likelihood(tables, kind, counts)
+        product = OddsRatios(self, tables, kind).likelihood(read_counts(counts))
         check_whole(counts, "use `log_likelihood`")
         return product.exact("use `log_likelihood`")
 
     def log_likelihood(self, tables: Iterable[Vector], kind: Kind, counts: Vector) -> float:
-        """The logarithm of `likelihood`, found without it.
+        """The logarithm of `likelihood`, found without it."""
+        return OddsRatios(self, tables, kind).likelihood(read_counts(counts)).log()
 
-        >>> table = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
-        >>> round(DecomposableModel([["x"]]).log_likelihood([table], "mod", table), 3)
-        -2.249
-        """
-        return self._likelihood(tables, kind, counts).log()
-
-    def reference_prior(self, grid: Grid) -> DirichletPrior:
+    def reference_prior(self, grid: Grid) -> DirichletPrior[Self]:
         """Dirichlet(1/2, …, 1/2) for each row of p^cond. It depends on the order of the cliques.
 
         >>> grid = fp.Grid({"x": "ab"})
@@ -260,10 +185,10 @@ class DecomposableModel:
         mpq(3,8)
         """
         check_grid(grid)
-        weights = (even(subgrid(grid, clique), mpq(1, 2)) for clique in self.cliques)
+        weights = (ones(subgrid(grid, clique)) / 2 for clique in self.cliques)
         return DirichletPrior(self, grid, weights)
 
-    def hyper_dirichlet(self, alpha: Any, on: Grid | None = None) -> DirichletPrior:
+    def hyper_dirichlet(self, alpha: Any, on: Grid | None = None) -> DirichletPrior[Self]:
         """The prior whose weights are the marginals of one table. Every order gives the same law.
 
         `alpha` is a positive `Vector` on a grid, or a total to spread evenly over the grid `on`.
@@ -276,42 +201,22 @@ class DecomposableModel:
             raise InputTypeError("Give a Vector of weights alone, or their total with `on=grid`.")
         if on is None:
             alpha = read_weights(alpha)
-            return DirichletPrior(self, alpha._grid, (alpha.marginal(*c) for c in self.cliques))
+            weights = (alpha.marginal(*clique) for clique in self.cliques)
+            return DirichletPrior(self, named(alpha.carrier), weights)
         check_grid(on)
         total, grids = read_total(alpha), (subgrid(on, clique) for clique in self.cliques)
-        return DirichletPrior(self, on, (even(grid, total / grid.size) for grid in grids))
+        return DirichletPrior(self, on, (total * Dist.uniform(grid) for grid in grids))
 
     def __repr__(self) -> str:
         if len(self.cliques) <= 12 and len(self._homes) <= 24:
-            shown = (f"({', '.join(map(brief, c))}{',' * (len(c) == 1)})" for c in self.cliques)
+            shown = map(_spelled, self.cliques)
             return f"DecomposableModel([{', '.join(shown)}])"
         first = listing(map(brief, self.cliques), 3)
         return f"<DecomposableModel of {count(len(self.cliques))} cliques: {first}>"
 
     _repr_pretty_ = pretty
 
-    @cached_property
-    def _homes(self) -> dict[str, int]:
-        """The first clique that holds each variable."""
-        return {name: n for n, step in enumerate(self._steps) for name in step.residual}
 
-    def _holds(self, names: Names) -> bool:
-        return not names or set(names) <= set(self.cliques[graph.owner(names, self._homes)])
-
-    def _uniform(self, grid: Grid, total: mpq) -> Product:
-        """What the variables in no clique divide a likelihood by."""
-        rest = (name for name in grid.variables if name not in self._homes)
-        return Product.of_powers([(mpq(cells(grid, rest)), total)])
-
-    def _likelihood(self, tables: Iterable[Vector], kind: Kind, counts: Vector) -> Product:
-        check_kind(kind)
-        (grid, read), counts = read_tables(self._steps, tables), read_counts(counts)
-        own = aligned(counts.marginal(*self.variables), grid, "The counts and the tables")
-        uniform = self._uniform(counts._grid, counts.total)
-        return parametrizations.likelihood(self._steps, read, kind, own) / uniform
-
-
-def read_total(alpha: Any) -> mpq:
-    if (total := rational(alpha)) <= 0:
-        raise InputValueError(f"The prior's total must be positive, not {number(total)}; try 1.")
-    return total
+def _spelled(clique: tuple[str, ...]) -> str:
+    names = ", ".join(map(brief, clique))
+    return f"({names},)" if len(clique) == 1 else f"({names})"

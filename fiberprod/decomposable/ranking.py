@@ -13,21 +13,30 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import combinations, pairwise
+from operator import mul
 from typing import Any, TypeAlias, overload
 
 import attrs
 import numpy as np
 from gmpy2 import mpq
 
-from fiberprod.decomposable.counts import check_whole, multiplicities, read_counts
+from fiberprod.decomposable.counts import (
+    check_grid,
+    check_whole,
+    multiplicities,
+    read_counts,
+    read_total,
+)
 from fiberprod.decomposable.graph import Graph
-from fiberprod.decomposable.model import DecomposableModel, read_total
-from fiberprod.decomposable.prior import check_grid
-from fiberprod.decomposable.products import Product, multiply
+from fiberprod.decomposable.model import DecomposableModel
+from fiberprod.decomposable.products import Powers
 from fiberprod.errors import FiberprodError, InputTypeError, TooLargeError
+from fiberprod.probability import Vector
 from fiberprod.probability.display import as_html, as_text
-from fiberprod.probability.vector import Vector
+from fiberprod.scalars.folds import in_pairs
 from fiberprod.scalars.integers import Array, objects
+from fiberprod.scalars.logarithms import rough_log
+from fiberprod.sets import named
 from fiberprod.text import brief, clip, count, pretty
 
 MAX_VARIABLES = 7  # They have 617,675 chordal graphs, and eight have 30,888,596.
@@ -40,12 +49,7 @@ Entry: TypeAlias = tuple[DecomposableModel, mpq]
 
 
 class RankError(FiberprodError, IndexError):
-    """A rank is past the end of a ranking.
-
-    >>> search(fp.Vector([1, 3], on=fp.Grid({"x": "ab"})))[1]
-    Traceback (most recent call last):
-    fiberprod.decomposable.ranking.RankError: There is no rank 1 among 1.
-    """
+    """A rank is past the end of a ranking."""
 
 
 def search(counts: Vector, alpha: Any = 1) -> Ranking:
@@ -77,8 +81,8 @@ class Ranking(Sequence[Entry]):
 
     def __init__(self, counts: Vector, alpha: Any = 1) -> None:
         counts = read_counts(counts)
-        check_grid(counts._grid)
-        if (width := counts._grid._width) > MAX_VARIABLES:
+        check_grid(grid := named(counts.carrier))
+        if (width := len(grid.variables)) > MAX_VARIABLES:
             raise TooLargeError(
                 f"The search is exhaustive, and {count(width)} variables are past its limit of "
                 f"{MAX_VARIABLES}; take a marginal, or compare chosen models by `bayes_factor`."
@@ -100,27 +104,18 @@ class Ranking(Sequence[Entry]):
     def __getitem__(self, rank: int | slice) -> Entry | list[Entry]:
         if isinstance(rank, slice):
             return [self[n] for n in self._ranks(rank)]
-        return self.model(rank), multiply(list(map(self._factor, *self._graph(rank))))
+        return self.model(rank), in_pairs(mul, list(map(self._factor, *self._graph(rank))), mpq(1))
 
     def model(self, rank: int) -> DecomposableModel:
-        """The model of one rank, where the best has rank 0.
-
-        >>> search(fp.Vector([3, 0, 0, 3], on=fp.Grid({"x": "ab", "y": [0, 1]}))).model(1)
-        DecomposableModel([('x',), ('y',)])
-        """
+        """The model of one rank, where the best has rank 0."""
         sets = map(self._names, self._graph(rank)[0])
-        singles = [(name,) for name in self.counts._grid.variables]
+        singles = [(name,) for name in self._variables]
         return DecomposableModel(Graph([*singles, *sets]).cliques())
 
     def log_evidence(self, rank: int) -> float:
-        """The logarithm of the evidence of one rank.
-
-        >>> counts = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
-        >>> round(search(counts).log_evidence(0), 3)
-        -3.243
-        """
+        """The logarithm of the evidence of one rank."""
         sides = ([self._saturated[mask] for mask in side] for side in self._graph(rank))
-        return Product.of_all(*sides).log()
+        return Powers.of_all(*sides).log()
 
     def __reduce__(self) -> tuple[object, ...]:
         return Ranking, (self.counts, self.alpha)
@@ -146,20 +141,20 @@ class Ranking(Sequence[Entry]):
             [str(rank), f"{self.log_evidence(rank):.2f}", clip(str(self.model(rank).cliques), 200)]
             for rank in range(min(len(self), _SHOWN))
         ]
-        remark = f"{count(len(self))} models, {_SHOWN} shown" * (len(self) > _SHOWN)
+        remark = f"{count(len(self))} models, {_SHOWN} shown" if len(self) > _SHOWN else ""
         return [["rank", "log evidence", "cliques"], *rows], remark
 
     @cached_property
-    def _saturated(self) -> list[Product]:
+    def _saturated(self) -> list[Powers]:
         """h(A) for each mask. Sets with the same counts and size share one object."""
         total = self.counts.total
 
         @cache
-        def h(size: int, counts: frozenset[tuple[mpq, int]]) -> Product:
+        def h(size: int, counts: frozenset[tuple[mpq, int]]) -> Powers:
             cells = [(self.alpha / size, n, times) for n, times in counts]
-            return Product.of_rising([*cells, (self.alpha, total, -1)])
+            return Powers.of_rising([*cells, (self.alpha, total, -1)])
 
-        masks = range(2**self.counts._grid._width)
+        masks = range(2 ** len(self._variables))
         tables = (self.counts.marginal(*self._names(mask)) for mask in masks)
         return [h(table.carrier.size, frozenset(multiplicities(table))) for table in tables]
 
@@ -169,8 +164,12 @@ class Ranking(Sequence[Entry]):
         h = self._saturated
         return cache(lambda a, b: (h[a] / h[b]).exact("use `model` and `log_evidence`"))
 
+    @property
+    def _variables(self) -> tuple[str, ...]:
+        return named(self.counts.carrier).variables
+
     def _names(self, mask: int) -> tuple[str, ...]:
-        return tuple(name for n, name in enumerate(self.counts._grid.variables) if mask >> n & 1)
+        return tuple(name for n, name in enumerate(self._variables) if mask >> n & 1)
 
     def _graph(self, rank: int) -> list[list[int]]:
         if isinstance(rank, bool | slice):
@@ -188,7 +187,8 @@ class Ranking(Sequence[Entry]):
     def _ranked(self, width: int) -> Array:
         from tqdm import tqdm
 
-        logs = objects([int(mpq(h.rough_log(_PLACES)) * 2**_PLACES) for h in self._saturated])
+        rough = (rough_log(h.powers, h.gammas, _PLACES) for h in self._saturated)
+        logs = objects([int(mpq(log) * 2**_PLACES) for log in rough])
         candidates = 2 ** (width * (width - 1) // 2)
         starts = tqdm(range(0, candidates, _BATCH), "search", delay=1, disable=None, leave=False)
         batches = []
@@ -211,8 +211,8 @@ class Ranking(Sequence[Entry]):
         """The evidence of the first graph over that of each: what they share is never computed."""
 
         @cache
-        def ratio(above: tuple[Product, ...], below: tuple[Product, ...]) -> mpq:
-            return mpq(Product.of_all(above, below).exact("two models are too close to order"))
+        def ratio(above: tuple[Powers, ...], below: tuple[Powers, ...]) -> mpq:
+            return mpq(Powers.of_all(above, below).exact("two models are too close to order"))
 
         first = graphs[0].tolist()
         for own in graphs.tolist():

@@ -52,10 +52,10 @@ def marginals(factors: tuple[Outline, ...], targets: tuple[Scope, ...]) -> Plan:
 
 
 @lru_cache(128)
-def cliques(factors: tuple[Outline, ...]) -> Plan:
+def cliques(factors: tuple[Outline, ...], order: tuple[Clique, ...] = ()) -> Plan:
     """The plan whose one answer is each clique's table, before its variables are summed out."""
     planner = _Planner(factors)
-    return planner.plan([planner.cliques()])
+    return planner.plan([planner.cliques(order)])
 
 
 class _Planner(Schedule):
@@ -69,9 +69,9 @@ class _Planner(Schedule):
             homes.add(self._message(homes.slots[n], clique.separator))
         return self._merged(homes.slots[-1])
 
-    def cliques(self) -> list[Slot]:
+    def cliques(self, order: Sequence[Clique]) -> list[Slot]:
         slots, found = _without_barren(self.inputs, NOTHING)
-        order = eliminate([slot.scope for slot in slots], NOTHING, self.sizes)
+        order = order or eliminate([slot.scope for slot in slots], NOTHING, self.sizes)
         homes = _Homes(order, slots)
         for n, clique in enumerate(order):
             found.append(self._product(homes.slots[n], clique.eliminated | clique.separator))

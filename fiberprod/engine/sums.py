@@ -12,11 +12,12 @@ import numpy as np
 from fiberprod.engine import plan
 from fiberprod.engine.cells import FEW, Cells
 from fiberprod.engine.graph import Graph
-from fiberprod.engine.ordering import Scope
+from fiberprod.engine.ordering import Clique, Scope
 from fiberprod.engine.product import Factor, Message, Product
 from fiberprod.engine.rows import Rows, column
 from fiberprod.engine.rule import Axes, Lookup, Part, Rule
-from fiberprod.engine.schedule import TooWideError
+from fiberprod.engine.schedule import NOTHING, Outline, TooWideError
+from fiberprod.engine.semiring import Semiring
 from fiberprod.engine.table import Table
 from fiberprod.scalars.arrays import ONE, constant, ones, product
 from fiberprod.scalars.field import Scalar
@@ -74,6 +75,22 @@ def margins(
     return [
         _assembled(graph, answer, variables, {}, onto, vector, vector.scale)
         for answer, variables, onto in zip(answers, images, ontos, strict=True)
+    ]
+
+
+def eliminated(
+    tables: Sequence[Table], scopes: Sequence[Axes], separators: Sequence[Scope], semiring: Semiring
+) -> list[Table]:
+    """Each dense table times the messages to it, as they are summed onto separators, last first."""
+    pairs = list(zip(scopes, tables, strict=True))
+    outlines = tuple([Outline(x, table.rows.sizes, None, NOTHING) for x, table in pairs])
+    order = [Clique(frozenset(x) - kept, kept) for x, kept in zip(scopes, separators, strict=True)]
+    (answer,) = plan.cliques(outlines, tuple(order[::-1])).run(tables, semiring)
+    return [
+        Table(rows := table.rows, found.listed(rows.select(list(map(scope.index, variables)))))
+        for (scope, table), (variables, found) in zip(
+            pairs, answer[: len(pairs)][::-1], strict=True
+        )
     ]
 
 

@@ -25,12 +25,14 @@ from fiberprod.scalars.integers import Array
 from fiberprod.sets import (
     SHOWN,
     FinSet,
+    Grid,
     Label,
     Map,
     Pullback,
     check_names,
     codes,
     distinct,
+    named,
     product,
     recoding,
 )
@@ -225,12 +227,34 @@ def disintegrate(dist: Dist, p: Map, outcome: Map) -> Kernel:
     return Kernel._of(Vector._of(pairs, engine.push(joint, Rule(parts), codes.cells(pairs))), p.cod)
 
 
+def parents_of(kernel: Kernel) -> tuple[str, ...] | None:
+    """The variables of the grid that the domain is, or was cut from. None if there is no grid."""
+    return kernel._whole.variables if isinstance(kernel._whole, Grid) else None
+
+
+def as_table(kernel: Kernel, parents: Grid | None = None) -> Vector:
+    """A kernel between grids as a table on its parents and children, 0 where it has no row.
+
+    The labels of the domain are read as cells of `parents`, by default of the kernel's own grid.
+    """
+    parents, children = named(kernel._whole if parents is None else parents), named(kernel.cod)
+    if both := [name for name in parents.variables if name in children.variables]:
+        raise InputValueError(f"The kernel goes from {brief(both[0])} to itself; rename one side.")
+    if kernel.dom == parents:
+        inclusion: Map = Map.identity(parents)
+    else:
+        inclusion = Map.from_function(kernel.dom, lambda label: label, parents)
+    grid = Grid({name: x.levels(name) for x in (parents, children) for name in x.variables})
+    pairs = kernel._pairs
+    return kernel._matrix.aggregate(_pairing(pairs.fst >> inclusion, pairs.snd, grid))
+
+
 def _pairs(matrix: Vector) -> Pullback:
     assert isinstance(matrix.carrier, Pullback)
     return matrix.carrier
 
 
-def _pairing(u: Map, v: Map, pairs: Pullback | None = None) -> Map:
+def _pairing(u: Map, v: Map, pairs: FinSet | None = None) -> Map:
     """x ↦ (u(x), v(x)), for maps on one set."""
     rule = Rule([*codes.rule(u).parts, *codes.rule(v).parts])
     return codes.map_of(Map, u.dom, pairs or product(_inhabited(u.cod), v.cod), rule)

@@ -18,6 +18,7 @@ import numpy as np
 from gmpy2 import mpq, mpz
 
 from fiberprod.errors import InputTypeError, TooLargeError
+from fiberprod.scalars import folds
 from fiberprod.scalars.field import FieldElement, Scalar
 from fiberprod.scalars.integers import WORD, Array, Integers, check_digits, objects
 from fiberprod.scalars.oracle import all_equal
@@ -322,7 +323,7 @@ class Packed(Scalars):
             return self.unit * self.top.total()
         bottoms, keys = np.unique(self.bottom.values, return_inverse=True)
         tops = self.top.sum_by(keys, len(bottoms)).values
-        return self.unit * _pairwise_sum(list(map(mpq, tops.tolist(), bottoms.tolist())))
+        return self.unit * folds.total(list(map(mpq, tops.tolist(), bottoms.tolist())))
 
     def settled(self) -> Packed:
         if self.bottom is None:
@@ -458,9 +459,7 @@ class Boxed(Scalars):
     def _sum(self, terms: list[Scalar]) -> Scalar:
         if len(terms) < 2:
             return terms[0] if terms else ZERO
-        return (
-            self.field.sum(list(map(self._element, terms))) if self.field else _pairwise_sum(terms)
-        )
+        return self.field.sum(list(map(self._element, terms))) if self.field else folds.total(terms)
 
     def _like(self, values: Array) -> Scalars:
         """Results go back to the packed form whenever they are rational."""
@@ -542,10 +541,3 @@ def _common_multiple(numbers: list[Any], spare_bits: int) -> mpz | None:
         if (common := gmpy2.lcm(common, number)).bit_length() > affordable:
             return None
     return common
-
-
-def _pairwise_sum(terms: list[mpq]) -> mpq:
-    """Adding from the left would take quadratic time when the denominators differ."""
-    while len(terms) > 8:
-        terms = [sum(terms[start : start + 8], ZERO) for start in range(0, len(terms), 8)]
-    return sum(terms, ZERO)

@@ -7,4 +7,4 @@ from fiberprod.sets.isomorphisms import associator, braiding, unitor
 from fiberprod.sets.labels import Label, clean, distinct, leaves, unambiguous
 from fiberprod.sets.maps import POINT, Bijection, Map, Surjection, from_positions
 from fiberprod.sets.pullback import Pullback, product
-from fiberprod.sets.variables import inclusion
+from fiberprod.sets.variables import inclusion, padding, relevelled, reset

@@ -1,9 +1,11 @@
-"""Changes to the variables of a grid: new names, and new levels."""
+"""Changes to the variables of a grid: new names, new levels, and resets to the first level."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from fiberprod.engine import Part, Rule, moved
+import numpy as np
+
+from fiberprod.engine import Lookup, Part, Rule, box, moved
 from fiberprod.errors import InputTypeError, UnknownLabelError
 from fiberprod.sets.finset import FinSet
 from fiberprod.sets.grid import Grid
@@ -45,6 +47,33 @@ def inclusion(grid: Grid, more: Mapping[str, FinSet]) -> Map:
         axis, p = grid._axis(name), Map(Map.identity(levels[name]), wider)
         (parts[axis],) = moved(p._rule.parts, [axis])
     return Map._of(grid, Grid({**levels, **more}), Rule(parts))
+
+
+def relevelled(grid: Grid, first: Mapping[str, Label]) -> Grid:
+    """The equal grid that lists a chosen level of some variables first."""
+    levels = {name: list(grid.levels(name)) for name in grid.variables}
+    for name, level in first.items():
+        place = grid._level(name, level)
+        levels[name].insert(0, levels[name].pop(place))
+    return Grid(levels)
+
+
+def padding(part: Grid, grid: Grid) -> Map:
+    """The map from a `subgrid` into the grid that gives every other variable its first level."""
+    return _filling(part, grid, part._places)
+
+
+def reset(grid: Grid, names: Collection[str]) -> Map:
+    """The map from a grid to itself that sends the named variables to their first levels."""
+    return _filling(grid, grid, {x: axis for x, axis in grid._places.items() if x not in names})
+
+
+def _filling(dom: Grid, cod: Grid, copied: Mapping[str, int]) -> Map:
+    parts: list[Part] = [
+        copied[name] if name in copied else Lookup((), box(()), np.zeros(1, np.intp), levels.size)
+        for name, levels in zip(cod.variables, cod._axes, strict=True)
+    ]
+    return Map._of(dom, cod, Rule(parts))
 
 
 def _coding(name: str, levels: FinSet, coding: Coding) -> Map:

@@ -21,9 +21,9 @@ from fiberprod.decomposable import (
     logarithms,
     odds,
     search,
-    tables,
 )
 from fiberprod.decomposable import fit as fitting
+from fiberprod.probability import factors
 
 KINDS = "mod", "cond", "cliq"
 SHAPES = ["ab bc", "cb ba", "a b c", "abc bcd cde", "ab ac ad", "b ab bc de", "ab bc bcd", "abc"]
@@ -499,7 +499,7 @@ def test_bad_input_is_refused(ask, error, message):
 
 
 def test_numbers_that_would_swell_are_refused(monkeypatch):
-    monkeypatch.setattr(tables, "MAX_TABLE_BITS", 10)
+    monkeypatch.setattr(factors, "MAX_TABLE_BITS", 10)
     with pytest.raises(fp.TooLargeError, match="bits"):
         BOTH.odds_ratios(SQUARE.normalize(), "mod")
 

@@ -21,11 +21,9 @@ from fiberprod.laws.scope import Scope
 from fiberprod.laws.sides import Sides, at_most
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import law
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.vector import Vector
+from fiberprod.probability import Dist, Vector
 from fiberprod.scalars.field import Scalar
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.grid import Grid
+from fiberprod.sets import FinSet, Grid
 
 _KINDS: tuple[Kind, ...] = "mod", "cond", "cliq"
 # A chain; an empty separator; a separator whose cells belong to two different earlier sets.
