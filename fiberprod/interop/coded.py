@@ -167,11 +167,12 @@ def read_product(carrier: FinSet, factors: Fields, scale: Any) -> Product:
 
 
 def from_tree(tables: Fields, links: Fields) -> Fields:
-    """The factors of a tree of version 1. A link's entries are looked up by the key at one end."""
+    """The factors of a tree of version 1. A link's entries go into the table at its far end."""
     factors = list(tables)
-    for (first, _, keys), _, entries in links:
-        read_codes((first,), len(tables))
-        axes, columns, _ = tables[first]
-        scales = read_scalars(entries)
-        factors.append((axes, columns, write_scalars(scales.take(read_codes(keys, len(scales))))))
+    for _, (far, _, keys), entries in links:
+        read_codes((far,), len(tables))
+        axes, columns, written = factors[far]
+        weights, scales = read_scalars(written), read_scalars(entries)
+        weights = weights * scales.take(read_codes(keys, len(scales), len(weights)))
+        factors[far] = axes, columns, write_scalars(weights)
     return tuple(factors)

@@ -218,8 +218,8 @@ class Vector:
             return Vector._of(self.carrier, self._product.scaled(ONE / divisor))
         if lost := stranded(self, other):
             raise ZeroMassError(
-                f"The cell {brief(lost[0])} divides a nonzero entry by zero; only 0/0 is defined, so "
-                "restrict the dividend with `where` first."
+                f"The cell {brief(lost[0])} divides a nonzero entry by zero; only 0/0 is defined, "
+                "so restrict the dividend with `where` first."
             )
         return self * reciprocal(other)
 

@@ -216,6 +216,6 @@ def importing():
         return lambda: subprocess.run([sys.executable, "-c", f"import {names}"], check=True).stdout
 
     return {
-        "fiberprod": importer("fiberprod"),
+        "fiberprod": importer("fiberprod; fiberprod.glue"),
         "dependencies": importer("numpy, gmpy2, attrs, toolz"),
     }

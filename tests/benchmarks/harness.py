@@ -20,6 +20,8 @@ from time import perf_counter
 
 import numpy as np
 
+from fiberprod.engine import plan
+
 BENCHMARKS = []
 
 
@@ -47,6 +49,12 @@ def _kilobytes(field):
     return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1])
 
 
+def forget_plans():
+    """A plan is reused for work of the same shape, but each timed run has to make its own."""
+    for planner in plan.marginal, plan.marginals, plan.cliques:
+        planner.cache_clear()
+
+
 def measure(work, repeat_for=1.0):
     """The answer, the best time, and the growth of resident memory at its peak (Linux, glibc)."""
     gc.freeze()  # What the other contenders left behind must not slow this one's collections.
@@ -58,6 +66,7 @@ def measure(work, repeat_for=1.0):
     megabytes = max(_kilobytes("VmHWM") - before, 0) / 1024
     runs = 1
     while runs < 2 or perf_counter() - start < repeat_for + best:  # The first run may import.
+        forget_plans()
         begun = perf_counter()
         work()
         best, runs = min(best, perf_counter() - begun), runs + 1
