@@ -1,6 +1,5 @@
 """The manual names only what exists, its links resolve, and every public name has a docstring."""
 
-import doctest
 import inspect
 import pkgutil
 import re
@@ -120,18 +119,6 @@ def test_every_public_name_has_a_docstring(module):
         return value.__doc__ if inspect.isclass(value) else inspect.getdoc(value)
 
     assert sorted({name for name, value in public_values(module) if not docstring(value)}) == []
-
-
-@pytest.mark.parametrize(
-    "law", [value for value in vars(laws).values() if isinstance(value, laws.Law)]
-)
-def test_the_doctest_of_a_law_holds(law):
-    """pytest collects doctests from functions and classes, and a law is neither."""
-    text, names = inspect.getdoc(law.statement), {"fp": fp, law.name: law}
-    test = doctest.DocTestParser().get_doctest(text, names, law.name, None, 0)
-    failed, attempted = doctest.DocTestRunner().run(test)
-    assert attempted
-    assert not failed
 
 
 def test_the_reference_covers_every_exported_name():

@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 from tqdm import tqdm
 
-from fiberprod.combinations.combination import left_markov, markov, right_markov
+from fiberprod.combinations import left_markov, markov, right_markov
 from fiberprod.laws.catalogue import suites
 from fiberprod.laws.scope import MODEST
 from fiberprod.laws.statement import METHODS

@@ -19,7 +19,7 @@ from fiberprod.laws.regions import Range, name_of
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import scalar
 from fiberprod.scalars.oracle import formally
-from fiberprod.scalars.symbolic.arithmetic import total
+from fiberprod.scalars.symbolic import total
 from fiberprod.text import count
 
 MAX_POINTS = 100_000

@@ -14,8 +14,7 @@ from fiberprod.laws.regions import Range, Region, indeterminate, is_indeterminat
 from fiberprod.models.space.signs import FALSE, TRUE, condition, normal
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.oracle import Oracle, formally
-from fiberprod.scalars.symbolic import Algebraic, Constraint, RationalFunction
-from fiberprod.scalars.symbolic.polynomial import Monomial
+from fiberprod.scalars.symbolic import Algebraic, Constraint, Monomial, RationalFunction
 
 MAX_FORKS = 100  # In one run. A loop on a mass may otherwise fork without end.
 

@@ -19,8 +19,13 @@ from fiberprod.models.space import Space, time_limit
 from fiberprod.models.space.signs import FALSE, TRUE, Facts, normal
 from fiberprod.models.space.system import Point
 from fiberprod.scalars.field import Scalar
-from fiberprod.scalars.symbolic import Constraint, RationalFunction, parameters
-from fiberprod.scalars.symbolic.constraint import Comparison, parts_of
+from fiberprod.scalars.symbolic import (
+    Comparison,
+    Constraint,
+    RationalFunction,
+    parameters,
+    parts_of,
+)
 
 INDETERMINATE = "τ·"  # The start of an indeterminate's name, which no user's parameter has.
 

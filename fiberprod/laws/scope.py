@@ -46,6 +46,10 @@ def _small(scope: object, field: "attrs.Attribute[int]", value: int) -> None:
         )
 
 
+def counted_cases(n: int) -> str:
+    return "1 case" if n == 1 else f"{count(n)} cases"
+
+
 def one_of(value: Any, options: tuple[str, ...], name: str) -> None:
     """Refuses a value of the argument `name` that is not among the options."""
     if not isinstance(value, str) or value not in options:
@@ -119,7 +123,7 @@ class Coverage:
         )
 
     def __str__(self) -> str:
-        cases = f"{count(self.cases)} case{'s' * (self.cases != 1)}"
+        cases = counted_cases(self.cases)
         if self.skipped:
             cases += f" ({count(self.skipped)} more skipped)"
         if not self.cases or self.by == "replay":

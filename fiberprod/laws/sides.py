@@ -12,14 +12,11 @@ import attrs
 
 from fiberprod.laws.supply import MisuseError
 from fiberprod.models.space import Space
-from fiberprod.probability.kernel import Kernel
-from fiberprod.probability.vector import Vector
+from fiberprod.probability import Kernel, Vector
 from fiberprod.scalars.field import FieldElement
 from fiberprod.scalars.oracle import current
-from fiberprod.scalars.symbolic import RationalFunction
-from fiberprod.scalars.symbolic.constraint import Comparison
-from fiberprod.sets.labels import Label
-from fiberprod.sets.maps import Map
+from fiberprod.scalars.symbolic import Comparison, RationalFunction
+from fiberprod.sets import Label, Map
 from fiberprod.text import brief
 
 

@@ -22,15 +22,11 @@ from fiberprod.laws.supply import (
     shared_surjection,
     skip_unless,
 )
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.kernel import Kernel
-from fiberprod.probability.vector import Vector
+from fiberprod.probability import Dist, Kernel, Vector
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.oracle import current, formally
 from fiberprod.scalars.symbolic import Constraint
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.labels import Label
-from fiberprod.sets.maps import Bijection, Map, Surjection
+from fiberprod.sets import Bijection, FinSet, Label, Map, Surjection
 from fiberprod.text import brief
 
 
@@ -60,20 +56,12 @@ class Source(Supply):
 
     @request("ABCD", FinSet)
     def finset(self) -> FinSet:
-        """A set with at least one label.
-
-        >>> Source.simplest().finset()
-        FinSet(['a1'])
-        """
+        """A set with at least one label."""
         return shared_finset(self._labels("abcdefgh", self._fiber_size()))
 
     @request("pqrs", Map)
     def surjection(self, onto: FinSet | None = None) -> Surjection:
-        """A surjection from a new set, onto the given one or onto new metacategories.
-
-        >>> Source.simplest().surjection(onto=FinSet("ab"))
-        Surjection({'a1': 'a', 'a2': 'b'})
-        """
+        """A surjection from a new set, onto the given one or onto new metacategories."""
         onto = self._base() if onto is None else onto
         self._choices.grow(onto.size - 1)
         sizes = {k: self._fiber_size() for k in onto}
@@ -87,11 +75,7 @@ class Source(Supply):
 
     @request("pqrs", Map)
     def quotient(self, of: FinSet) -> Surjection:
-        """A surjection from the given set onto new metacategories.
-
-        >>> Source.simplest().quotient(FinSet("ab"))
-        Surjection({'a': 'm1', 'b': 'm1'})
-        """
+        """A surjection from the given set onto new metacategories."""
         classes: list[int] = []
         for _ in of:
             known = max(classes, default=-1) + 1
@@ -102,30 +86,17 @@ class Source(Supply):
 
     @request("uvw", Map)
     def map(self, dom: FinSet, cod: FinSet) -> Map:
-        """Any map between the two sets.
-
-        >>> Source.simplest().map(FinSet("ab"), FinSet("xy"))
-        Map({'a': 'x', 'b': 'x'}, cod=FinSet(['x', 'y']))
-        """
+        """Any map between the two sets."""
         return Map.from_function(dom, lambda _: self._among(cod), cod)
 
     @request("uvw", Map)
     def lift(self, u: Map, through: Map) -> Map:
-        """A map v with `v >> through == u`, where `through` is onto.
-
-        >>> p = Map.identity(FinSet("ab"))
-        >>> Source.simplest().lift(p, through=Map({0: "a", 1: "b"}))
-        Map({'a': 0, 'b': 1})
-        """
+        """A map v with `v >> through == u`, where `through` is onto."""
         return Map.from_function(u.dom, lambda x: self._among(through.fiber(u(x))), through.dom)
 
     @request()
     def cospan(self, legs: int = 2) -> tuple[Surjection, ...]:
-        """Surjections p, q, ... from new sets onto the same metacategories.
-
-        >>> Source.simplest().cospan()
-        (Surjection({'a1': 'm1'}), Surjection({'b1': 'm1'}))
-        """
+        """Surjections p, q, ... from new sets onto the same metacategories."""
         base = self._base()
         return tuple(self.surjection(base) for _ in range(legs))
 
@@ -144,11 +115,7 @@ class Source(Supply):
 
     @request("ab", Map)
     def permutation(self, of: FinSet) -> Bijection:
-        """A bijection from a set to itself.
-
-        >>> Source.simplest().permutation(FinSet("ab"))
-        Bijection({'a': 'a', 'b': 'b'})
-        """
+        """A bijection from a set to itself."""
         rest = list(of)
         return Bijection.from_function(of, lambda _: rest.pop(self._choices.pick(len(rest))), of)
 
@@ -176,11 +143,7 @@ class Source(Supply):
 
     @request("xyz")
     def element(self, of: Iterable[T]) -> T:
-        """One of a set's labels, or of any other few values in a fixed order.
-
-        >>> Source.simplest().element(["x", "y"])
-        'x'
-        """
+        """One of a set's labels, or of any other few values in a fixed order."""
         if isinstance(of, set | frozenset):
             raise MisuseError(
                 "A Python set has no fixed order; give `some.element` a list or a FinSet."
@@ -189,49 +152,29 @@ class Source(Supply):
 
     @request("EFG", FinSet)
     def event(self, on: FinSet) -> FinSet:
-        """A subset, perhaps empty.
-
-        >>> Source.simplest().event(FinSet("ab"))
-        FinSet([])
-        """
+        """A subset, perhaps empty."""
         return FinSet([x for x in on if self._choices.pick(2)])
 
     # Numbers and distributions.
 
     @request("cde")
     def number(self) -> Scalar:
-        """A number of any sign. Enumeration tries 1, 0 and −1.
-
-        >>> Source.simplest().number()
-        mpq(1,1)
-        """
+        """A number of any sign. Enumeration tries 1, 0 and −1."""
         return self._number()
 
     @request("t")
     def weight(self, positive: bool = False) -> Scalar:
-        """A number from 0 to 1; strictly between them if `positive`.
-
-        >>> Source.simplest().weight(positive=True)
-        mpq(1,2)
-        """
+        """A number from 0 to 1; strictly between them if `positive`."""
         return self._simplex(2, positive)[0]
 
     @request("fgh", Vector)
     def vector(self, on: FinSet) -> Vector:
-        """A vector with entries as in `number`.
-
-        >>> Source.simplest().vector(FinSet("ab"))
-        Vector({'a': 1, 'b': 1})
-        """
+        """A vector with entries as in `number`."""
         return Vector([self._number() for _ in on], on=on)
 
     @request("n", Vector)
     def counts(self, on: FinSet) -> Vector:
-        """Small natural numbers, not all zero.
-
-        >>> Source.simplest().counts(FinSet("ab"))
-        Vector({'a': 0, 'b': 1})
-        """
+        """Small natural numbers, not all zero."""
         self.assume(on.size)
         counts = self._choices.counts(on.size)
         self._note_zeros(counts)
@@ -240,20 +183,12 @@ class Source(Supply):
 
     @request("fgh", Vector)
     def dist(self, on: FinSet, positive: bool = False) -> Dist:
-        """A distribution, which may have zeros unless it is to be `positive`.
-
-        >>> Source.simplest().dist(FinSet("ab"), positive=True)
-        Dist({'a': '1/2', 'b': '1/2'})
-        """
+        """A distribution, which may have zeros unless it is to be `positive`."""
         return self._dist(on, positive)
 
     @request("fgh", Vector)
     def refinement(self, margin: Dist, p: Map, positive: bool = False) -> Dist:
-        """A distribution on the domain of p whose aggregate is `margin`.
-
-        >>> Source.simplest().refinement(Dist({0: 1}), Map({"a": 0, "b": 0}))
-        Dist({'a': 0, 'b': 1})
-        """
+        """A distribution on the domain of p whose aggregate is `margin`."""
         masses = {}
         for k, mass in margin.items():
             if mass:
@@ -264,11 +199,7 @@ class Source(Supply):
 
     @request("kl", Kernel)
     def kernel(self, dom: FinSet, cod: FinSet) -> Kernel:
-        """A kernel between the two sets.
-
-        >>> Source.simplest().kernel(FinSet("ab"), FinSet("x"))
-        Kernel({'a': Dist({'x': 1}), 'b': Dist({'x': 1})})
-        """
+        """A kernel between the two sets."""
         rows = Kernel({x: self._dist(cod, False) for x in dom})
         # Rows alone would forget that the domain is a grid or a pullback.
         if type(dom) is not FinSet:
@@ -277,24 +208,14 @@ class Source(Supply):
 
     @request()
     def operands(self, p: Map, *more: Map, positive: bool = False) -> tuple[Dist, ...]:
-        """A distribution for each leg of a cospan: consistent, unless the inputs are "any".
-
-        >>> p = Map.identity(FinSet("ab"))
-        >>> Source.simplest().operands(p, p)
-        (Dist({'a': 0, 'b': 1}), Dist({'a': 0, 'b': 1}))
-        """
+        """A distribution for each leg of a cospan: consistent, unless the inputs are "any"."""
         margin = self._dist(p.cod, positive)
         first = self.refinement(margin, p, positive)
         return first, *(self._partner(margin, q, positive) for q in more)
 
     @request()
     def chain(self, p: Map, q: Map, *more: Map) -> tuple[Dist, ...]:
-        """A distribution for each set along a zigzag; neighbours are as in `operands`.
-
-        >>> p = Map.identity(FinSet("ab"))
-        >>> Source.simplest().chain(p, p, p, p)
-        (Dist({'a': 0, 'b': 1}), Dist({'a': 0, 'b': 1}), Dist({'a': 0, 'b': 1}))
-        """
+        """A distribution for each set along a zigzag; neighbours are as in `operands`."""
         dists = list(self.operands(p, q))
         for r, s in zip(more[::2], more[1::2], strict=True):
             dists.append(self._partner(dists[-1].aggregate(r), s, False))

@@ -75,7 +75,7 @@ class Law:
         return Law, (self.statement, *options)
 
     def __repr__(self) -> str:
-        return f"<Law {self.name}{': ' * bool(self.claim)}{clip(self.claim, 200)}>"
+        return f"<Law {self.name}: {clip(self.claim, 200)}>" if self.claim else f"<Law {self.name}>"
 
     _repr_pretty_ = pretty
 

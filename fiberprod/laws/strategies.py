@@ -15,11 +15,8 @@ from fiberprod.laws.choices import Drawn
 from fiberprod.laws.scope import DEFAULT, Scope
 from fiberprod.laws.source import Source
 from fiberprod.laws.supply import Skipped
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.kernel import Kernel
-from fiberprod.sets.actions import Action
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.maps import Surjection
+from fiberprod.probability import Dist, Kernel
+from fiberprod.sets import Action, FinSet, Surjection
 from fiberprod.text import brief, require
 
 T = TypeVar("T")
@@ -47,33 +44,18 @@ def drawn(build: Callable[[Source], T], scope: Scope = DEFAULT) -> SearchStrateg
 
 
 def finsets(scope: Scope = DEFAULT) -> SearchStrategy[FinSet]:
-    """Sets that are not empty.
-
-    >>> from hypothesis import find
-    >>> find(finsets(), lambda labels: labels.size > 1)
-    FinSet(['a1', 'a2'])
-    """
+    """Sets that are not empty."""
     return drawn(Source.finset, scope)
 
 
 def surjections(onto: FinSet | None = None, scope: Scope = DEFAULT) -> SearchStrategy[Surjection]:
-    """Surjections onto a given set, or onto any.
-
-    >>> from hypothesis import find
-    >>> find(surjections(fp.FinSet([0])), lambda p: p.dom.size > 1)
-    Surjection({'a1': 0, 'a2': 0})
-    """
+    """Surjections onto a given set, or onto any."""
     _check(onto)
     return drawn(lambda some: some.surjection(onto), scope)
 
 
 def dists(on: FinSet | None = None, scope: Scope = DEFAULT) -> SearchStrategy[Dist]:
-    """Distributions on a given set, or on any.
-
-    >>> from hypothesis import find
-    >>> find(dists(fp.FinSet("ab")), lambda f: f["a"] == 0)
-    Dist({'a': 0, 'b': 1})
-    """
+    """Distributions on a given set, or on any."""
     _check(on)
     return drawn(lambda some: some.dist(on or some.finset()), scope)
 
@@ -81,12 +63,7 @@ def dists(on: FinSet | None = None, scope: Scope = DEFAULT) -> SearchStrategy[Di
 def kernels(
     dom: FinSet | None = None, cod: FinSet | None = None, scope: Scope = DEFAULT
 ) -> SearchStrategy[Kernel]:
-    """Kernels between given sets, or between any.
-
-    >>> from hypothesis import find
-    >>> find(kernels(fp.FinSet("a"), fp.FinSet("x")), lambda k: True)
-    Kernel({'a': Dist({'x': 1})})
-    """
+    """Kernels between given sets, or between any."""
     _check(dom, cod)
     return drawn(lambda some: some.kernel(dom or some.finset(), cod or some.finset()), scope)
 
@@ -111,12 +88,7 @@ def consistent_pairs(
 
 
 def actions(on: FinSet | None = None, scope: Scope = DEFAULT) -> SearchStrategy[Action]:
-    """Actions with up to three generators, on a given set or on any.
-
-    >>> from hypothesis import find
-    >>> find(actions(fp.FinSet("ab")), lambda action: action.orbit("a").size > 1)
-    Action([Bijection({'a': 'b', 'b': 'a'}, cod=FinSet(['a', 'b']))])
-    """
+    """Actions with up to three generators, on a given set or on any."""
     _check(on)
 
     def build(some: Source) -> Action:

@@ -12,13 +12,11 @@ from gmpy2 import mpq
 from fiberprod.errors import InputValueError, TooLargeError
 from fiberprod.laws.choices import Choices
 from fiberprod.laws.scope import Inputs, Scope
-from fiberprod.probability.dist import Dist
+from fiberprod.probability import Dist
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.oracle import formally
 from fiberprod.scalars.symbolic import BranchError
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.labels import Label
-from fiberprod.sets.maps import Surjection
+from fiberprod.sets import FinSet, Label, Surjection
 from fiberprod.text import brief, listing
 
 MAX_CELLS = 2_000

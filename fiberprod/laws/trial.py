@@ -13,9 +13,9 @@ from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Law, Operation, check_operation, import_of, name_of
 from fiberprod.laws.supply import MisuseError, Skipped
 from fiberprod.laws.verdict import Verdict, Witness
-from fiberprod.probability.kernel import Kernel
+from fiberprod.probability import Kernel
 from fiberprod.scalars.symbolic import BranchError
-from fiberprod.sets.maps import Map
+from fiberprod.sets import Map
 from fiberprod.text import clip, require
 
 # These say that no answer was reached, not that it was wrong.

@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from fiberprod.laws.scope import Coverage, Inputs
+from fiberprod.laws.scope import Coverage, Inputs, counted_cases
 from fiberprod.laws.sides import Difference
 from fiberprod.scalars.field import FieldElement
 from fiberprod.text import brief, clip, number, pretty, printable
@@ -38,8 +38,9 @@ class Witness:
         """One sentence on what goes wrong."""
         if (found := self.difference) is None:
             return printable(f"it raises {self.error}")
-        places = [f"in claim {self.claim}"] * (self.claim > 1)
-        places += [f"at {' → '.join(map(brief, found.cell))}"] * bool(found.cell)
+        places = [f"in claim {self.claim}"] if self.claim > 1 else []
+        if found.cell:
+            places.append(f"at {' → '.join(map(brief, found.cell))}")
         sign = "≠" if found.relation == "=" else ">"
         return printable(", ".join([*places, f"{_shown(found.left)} {sign} {_shown(found.right)}"]))
 
@@ -112,7 +113,7 @@ class Verdict:
             arguments.append(f"operation={self.operation if self._is_named else 'operation'}")
         return "\n".join(
             [
-                *["from gmpy2 import mpq"] * ("mpq(" in lines),
+                *(["from gmpy2 import mpq"] if "mpq(" in lines else []),
                 *(f"from {x} import {', '.join(sorted(names))}" for x, names in imports.items()),
                 *lines.splitlines(),
                 f"assert laws.replay({', '.join(arguments)})",
@@ -140,9 +141,9 @@ class Verdict:
         if self.witness is not None:
             return f"{subject} is refuted by {by}: {self.witness.failure}"
         if not self.passed:
-            cases = f"{self.scope.cases:,} case{'s' * (self.scope.cases != 1)}"
+            cases = counted_cases(self.scope.cases)
             return f"{subject} is left open by {by}, after {cases}: {self.reason}"
-        inputs = " on any inputs" * (self.inputs == "any")
+        inputs = " on any inputs" if self.inputs == "any" else ""
         return f"{subject} passes by {by}{inputs}, in {self.scope}"
 
 

@@ -93,11 +93,6 @@ def frame_of(cells: Map, columns: Mapping[str, Vector], backend: str, floats: bo
     return tidy(cells.cod, rows, entries, backend, floats)
 
 
-def tabulated(vector: Vector) -> Vector:
-    """The same vector as one table, so that its factors are multiplied only once."""
-    return from_table(vector.carrier, engine.tabulated(vector._product))
-
-
 def absorbed(vector: Vector) -> Vector:
     """The same vector, in which a factor is multiplied into one that has all of its variables."""
     return Vector._of(vector.carrier, vector._product.absorbed())

@@ -165,7 +165,9 @@ class StagedTree:
         tails: dict[Path, Iterable[Path]] = dict.fromkeys(self.paths, ((),))
         for path, subtree in subtrees.items():
             if path not in tails:
-                raise UnknownLabelError(f"{brief(path)} is not a whole path; graft at a leaf.")
+                raise UnknownLabelError(
+                    f"{brief(path)} is not in the tree's paths; graft at a leaf."
+                )
             require(subtree, StagedTree, f"The subtree at {brief(path)}")
             tails[path] = subtree.paths
         return StagedTree(path + tail for path in self.paths for tail in tails[path])
@@ -232,10 +234,9 @@ class StagedTree:
 
 def monomial(path: Path) -> RationalFunction:
     """The product of the parameters that some labels name."""
-    from fiberprod.scalars.symbolic import RationalFunction
-    from fiberprod.scalars.symbolic.polynomial import variable
+    from fiberprod.scalars.symbolic import RationalFunction, variable
 
-    return RationalFunction._from_powers(ONE, {variable(x): n for x, n in Counter(path).items()})
+    return RationalFunction.from_powers(ONE, {variable(x): n for x, n in Counter(path).items()})
 
 
 def _read(paths: Iterable[Sequence[str]]) -> FinSet:

@@ -12,7 +12,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import fiberprod as fp
-from fiberprod.fusion import Fusion, from_intervals, from_relation, fuse
+from fiberprod.fusion import Dropped, Fusion, from_intervals, from_relation, fuse
 
 
 def table(counts, **levels):
@@ -217,3 +217,30 @@ def test_a_wide_fusion_is_shown_without_its_summary():
     assert "Name a few variables" in str(fused)
     assert "Name a few variables" in fused._repr_html_()
     assert fused.summary("a", "c").high[0, 0] == mpq(1, 100)
+
+
+def test_a_huge_sparse_grid_is_never_listed():
+    shared = [f"s{n}" for n in range(20)]
+
+    def survey(own, counts):
+        grid = fp.Grid(dict.fromkeys([*shared, own], range(50)))
+        return fp.Vector({(*[k] * 20, x): n for (k, x), n in counts.items()}, on=grid)
+
+    a = survey("x", {(0, 0): 1, (0, 1): 3, (2, 0): 4, (9, 0): 2})
+    b = survey("y", {(0, 0): 1, (0, 1): 1, (2, 1): 6})
+    halves = {level: level // 2 for level in range(50)}
+    for recode in None, {"s0": (halves, halves)}:
+        fused = fuse(a, b, margin="first", recode=recode, drop=True)
+        summary = fused.summary("x", "y")
+        assert fused.dropped.first.total == mpq(1, 5)
+        assert summary.estimate[1, 1] == mpq(3, 16)
+        assert (summary.low[1, 1], summary.high[1, 1]) == (mpq(1, 8), mpq(1, 4))
+        assert fused.bounds({"x": 1, "y": 1}) == (mpq(1, 8), mpq(1, 4))
+
+
+def test_a_saved_fusion_may_have_variables_that_look_alike():
+    first, second = (fp.Dist(["1/4", "3/4"], on=fp.Grid({x: [0, 1]})) for x in ("age", "Age"))
+    nothing = fp.Vector([0], on=fp.Grid({}))
+    fused = Fusion(first, second, Dropped(nothing, nothing))
+    assert fused.summary().low[1, 1] == fused.bounds({"age": 1, "Age": 1}).low == mpq(1, 2)
+    assert "Age" in str(fused)

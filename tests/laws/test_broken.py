@@ -5,7 +5,7 @@ from gmpy2 import mpq
 
 import fiberprod as fp
 from fiberprod import laws, models
-from fiberprod.laws.catalogue import couplings, directed
+from fiberprod.laws.catalogue import algebra, couplings, directed
 from fiberprod.laws.catalogue import models as model_laws
 from fiberprod.probability import formula
 
@@ -75,7 +75,60 @@ def refusing_zeros(p, q):
     return combine
 
 
+def entrywise(cell):
+    return lambda v, w: fp.Vector.from_function(v.carrier, lambda x: cell(v[x], w[x]))
+
+
+def by_fibers(cell):
+    """An aggregate whose entry is `cell` of the entries of a fiber."""
+    return lambda v, p: fp.Vector.from_function(p.cod, lambda k: cell([v[x] for x in p.fiber(k)]))
+
+
+def shared_out(v, p):
+    """A pull that splits each entry evenly over its fiber."""
+    return fp.Vector.from_function(p.dom, lambda x: v[p(x)] / p.fiber(p(x)).size)
+
+
+def by_first_level(v, w):
+    """A product that reads the first level of y in its second factor."""
+    first = next(iter(w.carrier.levels("y")))
+    return v * fp.Vector.from_function(w.carrier, lambda cell: w[(*cell[:-1], first)])
+
+
+def refusing_every_zero(v, w):
+    if w.support != w.carrier:
+        raise fp.ZeroMassError("A zero.")
+    return v / w
+
+
+MEAN = by_fibers(lambda entries: sum(entries, mpq(0)) / max(len(entries), 1))
+SQUARES = by_fibers(lambda entries: sum(x * x for x in entries))
+
 BROKEN = {
+    "subtracts": (lambda v, w: v - w, algebra.addition, ALL),
+    "doubles a product": (lambda v, w: 2 * v * w, algebra.multiplication, ALL),
+    "scales twice": (lambda c, v: c * c * v, algebra.scaling, ALL),
+    "shares out": (shared_out, algebra.pull_is_a_homomorphism, ALL),
+    "doubles a pull": (lambda v, p: 2 * v.pull(p), algebra.pull_is_a_functor, ALL),
+    "adds squares": (SQUARES, algebra.aggregate_is_linear, ALL),
+    "adds squares, projection": (SQUARES, algebra.projection_formula, ALL),
+    "averages": (MEAN, algebra.adjunction, ALL),
+    "counts the domain": (lambda v, p: p.dom.size * v.aggregate(p), algebra.beck_chevalley, ALL),
+    "0/0 is 1 in a quotient": (
+        entrywise(lambda a, b: a / b if b else 1),
+        algebra.division_cancels,
+        ALL,
+    ),
+    "x/0 is 0": (entrywise(lambda a, b: a / b if b else 0), algebra.division_loses_nothing, ALL),
+    "refuses 0/0": (refusing_every_zero, algebra.division_loses_nothing, ALL),
+    "ignores the event": (lambda v, event: v, algebra.restriction, ALL),
+    "ignores evidence": (
+        lambda v, event: v if isinstance(event, dict) else v.where(event),
+        algebra.evidence,
+        ALL,
+    ),
+    "reads one level": (by_first_level, algebra.broadcasting, ALL),
+    "another coupling": (checkerboard(lambda *_: True), algebra.markov_formula, ALL),
     "no division": (by_cells(lambda v, a, b, **_: a * b), laws.margins, ALL),
     "no division, unit": (by_cells(lambda v, a, b, **_: a * b), laws.unit, ALL),
     "no division, again": (by_cells(lambda v, a, b, **_: a * b), laws.remarginalization, ALL),

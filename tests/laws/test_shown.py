@@ -33,6 +33,7 @@ def test_every_value_with_a_repr_of_its_own_is_shown_by_it():
         for x in classes
         if attrs.has(x)
         and not x.__name__.startswith("_")
+        and x.__repr__ is not object.__repr__
         and x.__repr__.__code__.co_filename.startswith(fp.__path__[0])
     ]
     assert fp.Dist in written

@@ -8,16 +8,14 @@ and third differ only in the names of the operands, once the sixth expression is
 from collections.abc import Iterator
 from contextlib import suppress
 
-from fiberprod.combinations.combination import left_markov, markov, right_markov
+from fiberprod.combinations import left_markov, markov, right_markov
 from fiberprod.errors import ZeroMassError
 from fiberprod.laws.scope import HALVES, Scope
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
-from fiberprod.probability.vector import Vector
-from fiberprod.sets.isomorphisms import associator
-from fiberprod.sets.maps import Map
-from fiberprod.sets.pullback import Pullback
+from fiberprod.probability import Vector
+from fiberprod.sets import Map, Pullback, associator
 
 
 @law(about=markov, scope=HALVES)

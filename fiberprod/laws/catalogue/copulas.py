@@ -12,9 +12,8 @@ from fiberprod.laws.scope import Scope
 from fiberprod.laws.sides import Sides, at_most
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
-from fiberprod.probability.dist import Dist
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.grid import Grid
+from fiberprod.probability import Dist
+from fiberprod.sets import FinSet, Grid
 
 _FEW = Scope(cases=40)
 

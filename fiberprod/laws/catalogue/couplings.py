@@ -7,17 +7,14 @@ from itertools import combinations
 
 from flint import fmpz
 
-from fiberprod.combinations.bounds import frechet_bounds
-from fiberprod.combinations.combination import markov
+from fiberprod.combinations import frechet_bounds, markov
 from fiberprod.laws.scope import HALVES, MODEST, Scope
 from fiberprod.laws.sides import Sides, at_most
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.vector import Vector
+from fiberprod.probability import Dist, Vector, indicator, minimum
 from fiberprod.scalars.field import Scalar
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.pullback import Pullback
+from fiberprod.sets import FinSet, Pullback
 
 
 @law(about=markov, scope=HALVES)
@@ -25,7 +22,7 @@ def rank_one_is_unique(some: Source, star: Operation) -> Sides:
     """A coupling whose blocks have rank at most one is f ⋆ g."""
     p, q = some.cospan()
     square, (u, v) = Pullback(p, q), some.operands(p, q)
-    joint = Vector({(i, j): u[i] * v[j] for i, j in square}, on=square).normalize()
+    joint = (u.pull(square.fst) * v.pull(square.snd)).normalize()
     return star(p, q)(joint.aggregate(square.fst), joint.aggregate(square.snd)), joint
 
 
@@ -35,7 +32,7 @@ def largest_support(some: Source, star: Operation) -> Sides:
     square = Pullback(*some.cospan())
     coupling = some.dist(square)
     joint = star(square.p, square.q)(coupling.aggregate(square.fst), coupling.aggregate(square.snd))
-    return {x for x, _ in coupling.nonzero() if not joint[x]}, set()
+    return coupling.where(joint.support), coupling
 
 
 @law(about=markov, scope=MODEST, provable=False)
@@ -70,10 +67,10 @@ def likelihood_ratios(some: Source, star: Operation) -> Sides:
     """(f ⋆ g) / (f′ ⋆ g′) is (f / f′) (g / g′) / (m / m′), cell by cell."""
     p, q = some.cospan()
     (f, g), (u, v) = some.operands(p, q), some.operands(p, q, positive=True)
-    top, bottom, m, n = star(p, q)(f, g), star(p, q)(u, v), f.aggregate(p), u.aggregate(p)
+    square, margins = Pullback(p, q), f.aggregate(p) / u.aggregate(p)
     return (
-        {(i, j): mass / bottom[i, j] * m[p(i)] / n[p(i)] for (i, j), mass in top.items()},
-        {(i, j): f[i] / u[i] * g[j] / v[j] for i, j in Pullback(p, q)},
+        star(p, q)(f, g) / star(p, q)(u, v) * margins.pull(square.base),
+        (f / u).pull(square.fst) * (g / v).pull(square.snd),
     )
 
 
@@ -86,7 +83,7 @@ def divergences_add(some: Source, star: Operation) -> Sides:
     square = Pullback(*some.cospan())
     n, prior = some.counts(square), some.counts(square)
     coupling = n.normalize()
-    other = Vector({x: 1 + count for x, count in prior.items()}, on=square).normalize()
+    other = (prior + square.size * Dist.uniform(square)).normalize()
     first, second, base = (
         (coupling.aggregate(leg), other.aggregate(leg))
         for leg in (square.fst, square.snd, square.base)
@@ -117,8 +114,8 @@ def cell_bounds(some: Source, bounds: Operation) -> Iterator[Sides]:
     square, m = Pullback(p, q), f.aggregate(p)
     found = {x: tuple(bounds(square, f, g, {x})) for x in square}
     yield found, {(i, j): (max(0, f[i] + g[j] - m[p(i)]), min(f[i], g[j])) for i, j in square}
-    widths = (min(_occupied(f, p.fiber(k)), _occupied(g, q.fiber(k))) for k in p.cod)
-    yield all(low == high for low, high in found.values()), max(widths) <= 1
+    widths = minimum(indicator(f).aggregate(p), indicator(g).aggregate(q))
+    yield all(low == high for low, high in found.values()), max(widths.values()) <= 1
 
 
 @law(about=frechet_bounds, scope=MODEST, provable=False)
@@ -155,7 +152,3 @@ def _divergences(*pairs: Sequence[Vector]) -> dict[int, Scalar]:
                 for prime, exponent in fmpz(int(part)).factor():
                     coefficients[int(prime)] += sign * exponent * mass
     return {prime: c for prime, c in coefficients.items() if c}
-
-
-def _occupied(f: Dist, fiber: FinSet) -> int:
-    return sum(1 for x in fiber if f[x])

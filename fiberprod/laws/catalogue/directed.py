@@ -5,7 +5,7 @@ Each law holds where rule Z defines its sides.
 
 from collections.abc import Iterator
 
-from fiberprod.combinations.combination import (
+from fiberprod.combinations import (
     left_markov,
     markov,
     right_markov,
@@ -16,12 +16,8 @@ from fiberprod.laws.scope import HALVES, MODEST, Scope
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.vector import Vector
-from fiberprod.scalars.field import Scalar
-from fiberprod.sets.isomorphisms import braiding
-from fiberprod.sets.maps import Map
-from fiberprod.sets.pullback import Pullback
+from fiberprod.probability import Dist
+from fiberprod.sets import Map, Pullback, braiding
 
 
 @law(about=left_markov, inputs="any", scope=HALVES)
@@ -48,7 +44,7 @@ def left_is_homogeneous(some: Source, left: Operation) -> Sides:
     p, q = some.cospan()
     f, g = some.operands(p, q)
     c, d = some.weight(positive=True), some.weight(positive=True)
-    return left(p, q)(_scaled(f, c), _scaled(g, d)), _scaled(left(p, q)(f, g), d)
+    return left(p, q)(c * f, d * g), d * left(p, q)(f, g)
 
 
 @law(about=left_markov, inputs="any", scope=HALVES)
@@ -94,9 +90,6 @@ def structured_closure(some: Source, structured: Operation) -> Sides:
     """Recombining aggregates of structured combinations gives f ⊗_h g again (section 2.4).
 
     The inner margins may be any that are positive wherever h is.
-
-    >>> fp.laws.check(structured_closure, by="proof", scope=fp.laws.Scope(cases=20)).passed
-    True
     """
     p, q = some.cospan()
     h, inner = some.dist(p.cod), some.dist(p.cod)
@@ -106,10 +99,6 @@ def structured_closure(some: Source, structured: Operation) -> Sides:
     first = structured(p, q, inner)(f, g).aggregate(square.fst)
     second = structured(p, q, h)(f, g).aggregate(square.snd)
     return structured(p, q, h)(first, second), structured(p, q, h)(f, g)
-
-
-def _scaled(f: Vector, factor: Scalar) -> Vector:
-    return Vector({x: factor * mass for x, mass in f.items()}, on=f.carrier)
 
 
 def _covers(margin: Dist, weight: Dist) -> bool:

@@ -6,11 +6,8 @@ from fiberprod.laws.scope import HALVES, MODEST, Scope
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import law
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.kernel import Kernel
-from fiberprod.sets.isomorphisms import associator, braiding
-from fiberprod.sets.maps import Map
-from fiberprod.sets.pullback import product
+from fiberprod.probability import Dist, Kernel
+from fiberprod.sets import Map, associator, braiding, product
 
 
 @law(scope=MODEST)

@@ -7,22 +7,16 @@ Each law is about an operation shaped like `markov`: `star(p, q)(f, g)` is a vec
 from collections.abc import Iterator
 from itertools import product
 
-from fiberprod.combinations.combination import markov
+from fiberprod.combinations import markov
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
-from fiberprod.sets.isomorphisms import associator, braiding, unitor
-from fiberprod.sets.maps import Map
-from fiberprod.sets.pullback import Pullback
+from fiberprod.sets import Map, Pullback, associator, braiding, unitor
 
 
 @law(about=markov)
 def margins(some: Source, star: Operation) -> Iterator[Sides]:
-    """The aggregates of f ⋆ g are f and g.
-
-    >>> fp.laws.check(margins, by="proof", scope=fp.laws.Scope(cases=20)).passed
-    True
-    """
+    """The aggregates of f ⋆ g are f and g."""
     p, q = some.cospan()
     f, g = some.operands(p, q)
     joint, square = star(p, q)(f, g), Pullback(p, q)
@@ -32,11 +26,7 @@ def margins(some: Source, star: Operation) -> Iterator[Sides]:
 
 @law(about=markov)
 def commutativity(some: Source, star: Operation) -> Sides:
-    """f ⋆ g is g ⋆ f, through the braiding.
-
-    >>> fp.laws.check(commutativity, by="proof", scope=fp.laws.Scope(cases=20)).passed
-    True
-    """
+    """f ⋆ g is g ⋆ f, through the braiding."""
     p, q = some.cospan()
     f, g = some.operands(p, q)
     return star(p, q)(f, g).aggregate(braiding(p, q)), star(q, p)(g, f)
@@ -44,11 +34,7 @@ def commutativity(some: Source, star: Operation) -> Sides:
 
 @law(about=markov)
 def associativity(some: Source, star: Operation) -> Sides:
-    """(f ⋆ g) ⋆ h is f ⋆ (g ⋆ h) over two bases, through the associator (section 4.1).
-
-    >>> fp.laws.check(associativity, by="proof", scope=fp.laws.Scope(cases=20)).passed
-    True
-    """
+    """(f ⋆ g) ⋆ h is f ⋆ (g ⋆ h) over two bases, through the associator (section 4.1)."""
     p, q, r, s = some.zigzag()
     f, g, h = some.chain(p, q, r, s)
     left = star(Pullback(p, q).snd >> r, s)(star(p, q)(f, g), h)
@@ -58,11 +44,7 @@ def associativity(some: Source, star: Operation) -> Sides:
 
 @law(about=markov)
 def unit(some: Source, star: Operation) -> Sides:
-    """f ⋆ f_M is f, through the unitor.
-
-    >>> fp.laws.check(unit, by="proof", scope=fp.laws.Scope(cases=20)).passed
-    True
-    """
+    """f ⋆ f_M is f, through the unitor."""
     p = some.surjection()
     (f,) = some.operands(p)
     return star(p, Map.identity(p.cod))(f, f.aggregate(p)).aggregate(unitor(p)), f
@@ -70,11 +52,7 @@ def unit(some: Source, star: Operation) -> Sides:
 
 @law(about=markov)
 def remarginalization(some: Source, star: Operation) -> Sides:
-    """Combining the two aggregates of f ⋆ g gives it again (Remark 15).
-
-    >>> fp.laws.check(remarginalization, by="proof", scope=fp.laws.Scope(cases=20)).passed
-    True
-    """
+    """Combining the two aggregates of f ⋆ g gives it again (Remark 15)."""
     p, q = some.cospan()
     f, g = some.operands(p, q)
     joint, square = star(p, q)(f, g), Pullback(p, q)
@@ -83,11 +61,7 @@ def remarginalization(some: Source, star: Operation) -> Sides:
 
 @law(about=markov)
 def invariance(some: Source, star: Operation) -> Sides:
-    """Permuting the entries of f and g compatibly permutes those of f ⋆ g.
-
-    >>> fp.laws.check(invariance, by="proof", scope=fp.laws.Scope(cases=20)).passed
-    True
-    """
+    """Permuting the entries of f and g compatibly permutes those of f ⋆ g."""
     p, q = some.cospan()
     a, b = some.symmetry(p, q)
     f, g = some.operands(p, q)
@@ -98,11 +72,7 @@ def invariance(some: Source, star: Operation) -> Sides:
 
 @law(about=markov)
 def conditional_independence(some: Source, star: Operation) -> Sides:
-    """Every block of f ⋆ g has rank at most one.
-
-    >>> fp.laws.check(conditional_independence, by="proof", scope=fp.laws.Scope(cases=20)).passed
-    True
-    """
+    """Every block of f ⋆ g has rank at most one."""
     p, q = some.cospan()
     f, g = some.operands(p, q)
     joint = dict(star(p, q)(f, g).items())

@@ -6,9 +6,8 @@ from fiberprod.laws.scope import MODEST
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import law
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.kernel import Kernel
-from fiberprod.sets.maps import Map
+from fiberprod.probability import Dist, Kernel
+from fiberprod.sets import Map
 
 
 @law(scope=MODEST)

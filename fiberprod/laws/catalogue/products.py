@@ -4,18 +4,14 @@ from collections.abc import Iterator
 
 from gmpy2 import mpq
 
-from fiberprod.combinations.combination import markov
+from fiberprod.combinations import markov
 from fiberprod.laws.scope import HALVES, MODEST, Scope
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
-from fiberprod.probability.dist import Dist
-from fiberprod.probability.kernel import Kernel
-from fiberprod.probability.vector import Vector
+from fiberprod.probability import Dist, Kernel, Vector
 from fiberprod.scalars.field import Scalar
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.maps import Bijection, Map
-from fiberprod.sets.pullback import Pullback, product
+from fiberprod.sets import Bijection, FinSet, Map, Pullback, product
 
 
 @law(about=markov, scope=HALVES)
@@ -97,10 +93,10 @@ def reweighting(some: Source, star: Operation) -> Sides:
     p, q = some.cospan()
     f, g = some.operands(p, q)
     weights = some.dist(p.cod)
-    some.assume(f.aggregate(p).expect(weights.__getitem__))
+    some.assume((f.aggregate(p) * weights).total)
 
     def tilted(v: Vector, leg: Map) -> Dist:
-        return Vector({x: m * weights[leg(x)] for x, m in v.items()}, on=v.carrier).normalize()
+        return (v * weights.pull(leg)).normalize()
 
     return star(p, q)(tilted(f, p), tilted(g, q)), tilted(star(p, q)(f, g), Pullback(p, q).base)
 
@@ -111,11 +107,8 @@ def affinity(some: Source, star: Operation) -> Sides:
     p, q = some.cospan()
     f, h, g = some.operands(p, p, q)
     t = some.weight(positive=True)
-
-    def mix(a: Vector, b: Vector) -> Dist:
-        return Dist({x: t * m + (1 - t) * b[x] for x, m in a.items()}, on=a.carrier)
-
-    return star(p, q)(mix(f, h), g), mix(star(p, q)(f, g), star(p, q)(h, g))
+    mixed = t * star(p, q)(f, g) + (1 - t) * star(p, q)(h, g)
+    return star(p, q)(Dist(t * f + (1 - t) * h), g), mixed
 
 
 @law(about=markov, scope=MODEST)
@@ -127,7 +120,7 @@ def coarser_base(some: Source, star: Operation) -> Sides:
     fine = Pullback(p, q)
     inside = Pullback(p >> r, q >> r).lift(fine.fst, fine.snd)
     conditioned = Dist(star(p >> r, q >> r)(f, g)).given(set(fine))
-    first, *ratios = (mass / m.aggregate(r)[r(k)] for k, mass in m.items())
+    first, *ratios = (m / m.aggregate(r).pull(r)).values()
     return conditioned == star(p, q)(f, g).aggregate(inside), all(x == first for x in ratios)
 
 

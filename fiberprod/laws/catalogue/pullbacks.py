@@ -6,10 +6,7 @@ from fiberprod.laws.scope import MODEST, Scope
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import law
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.isomorphisms import associator, braiding, unitor
-from fiberprod.sets.maps import Map
-from fiberprod.sets.pullback import Pullback
+from fiberprod.sets import FinSet, Map, Pullback, associator, braiding, unitor
 
 _SHAPES = Scope(cases=30)
 

@@ -6,7 +6,7 @@ from fiberprod.laws.scope import MODEST
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import law
-from fiberprod.sets.maps import Map
+from fiberprod.sets import Map
 
 
 @law(scope=MODEST)

@@ -7,17 +7,14 @@ fiber. Florets of one size form one stage, so stages span both trees and repeat 
 from collections.abc import Iterator
 from itertools import chain
 
-from fiberprod.combinations.combination import markov
+from fiberprod.combinations import markov
 from fiberprod.laws.scope import Scope
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
-from fiberprod.probability.dist import Dist
+from fiberprod.probability import Dist
 from fiberprod.scalars.field import Scalar
-from fiberprod.sets.finset import FinSet
-from fiberprod.sets.isomorphisms import braiding
-from fiberprod.sets.maps import Map, Surjection
-from fiberprod.sets.pullback import Pullback
+from fiberprod.sets import FinSet, Map, Pullback, Surjection, braiding
 from fiberprod.staged import StagedTree, combine
 
 _FEW = Scope(cases=40)
