@@ -145,7 +145,8 @@ class Product:
     def pull(self, rule: Rule, cells: Cells, reach: Reach) -> Product:
         """The vector x ↦ self[rule(x)], on the cells of the rule's domain."""
         # A map on a listed set is a table itself, so a table pulled along it is no larger.
-        if cells.are_few or (cells.width == 1 and self.table is not None and not rule.is_plain):
+        is_small = cells.are_few and not self._keeps_factors
+        if is_small or (cells.width == 1 and self.table is not None and not rule.is_plain):
             weights = self.entries(rule.images(cells.rows))
             return Product.of(cells, Table(cells.rows, weights), self.semiring)
         if are_plain(rule.parts):
@@ -153,6 +154,11 @@ class Product:
         compose = cache(lambda part: rule.then(Rule([part]), reach).parts[0])
         factors = [_relabelled(table, list(map(compose, parts))) for table, parts in self.factors]
         return Product(cells, tuple(factors), self.scale, self.semiring).tabulated()
+
+    @property
+    def _keeps_factors(self) -> bool:
+        """Formulas are simplified one partial sum at a time, so they are not multiplied out."""
+        return self.semiring.simplify is not None and not all(x.is_rational for x in self.weights())
 
     def on(self, axes: Sequence[int]) -> Terms:
         """The terms, reading `axes[a]` where they read axis a."""

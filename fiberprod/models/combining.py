@@ -14,7 +14,7 @@ from fiberprod.models.formulas import Formulas, nonempty, scalars, spelled, summ
 from fiberprod.models.reciprocals import agree, divides, parting, symbol, value_at, vanishes
 from fiberprod.models.space import Point, Space
 from fiberprod.models.space.shortcuts import narrowed, shortened, unsettled
-from fiberprod.probability import Keep, Margin, Vector, differences, formula, gaps, parts
+from fiberprod.probability import Keep, Margin, Vector, differences, formula, gaps, indicator, parts
 from fiberprod.scalars.arrays import array
 from fiberprod.scalars.symbolic import Constraint, RationalFunction
 from fiberprod.sets import FinSet, Pullback, recoding
@@ -35,11 +35,10 @@ def combined(star: Combination, operands: Sequence[Formulas], *, check: bool) ->
     f, g = meeting.margins(square)
     first, second, *given = meeting.vectors
     w = meeting.weights(f, g, Margin.given(*given) if given else star.margin)  # type: ignore[arg-type]
-    joint = formula.combine(square, first, second, w)
-    if meeting.has_poles and not parts.is_table(joint):
-        # The poles of w must cancel before any sum is rewritten.
-        second = Vector(second, on=square.q.dom) * w.pull(square.q)
-        joint = first.pull(square.fst) * parts.tabulated(second).pull(square.snd)
+    if meeting.has_poles:  # They must cancel before any sum is rewritten.
+        second = parts.tabulated(Vector(second, on=square.q.dom) * w.pull(square.q))
+        w = indicator(w)
+    joint = formula.combine(square, first, second, summable(w, meeting.divisors, meeting.space))
     return meeting.result(joint)
 
 

@@ -22,9 +22,10 @@ from fiberprod.models.recipes import Gluing, Recipe, Step
 from fiberprod.models.space import Space, Where
 from fiberprod.probability import Dist, Event, Observable, Vector, parts
 from fiberprod.scalars.symbolic import RationalFunction, by_name, parameters
-from fiberprod.sets import Action, Bijection, FinSet, Label, Map, named, product
+from fiberprod.sets import Action, Bijection, FinSet, Grid, Label, Map, named, product
 from fiberprod.text import brief, pretty, require
 
+_FEW_VARIABLES = 3
 _Shown: type[Vector] = type("Model", (Vector,), {})  # A vector prints the name of its class.
 
 
@@ -117,7 +118,13 @@ class Model(Family):
         >>> fp.models.binomial(2, *fp.parameters("t")).prob({1, 2})
         t*(2 - t)
         """
-        return RationalFunction.of(self._exact.typical.where(event).total)
+        formulas = parts.cast(Dist, self._exact.typical)
+        if isinstance(event, Mapping) and isinstance(grid := self.carrier, Grid):
+            names = [name for name in grid.variables if name in event]
+            if len(names) == len(event) <= _FEW_VARIABLES:
+                # Partial sums of a margin stay short; under evidence they need not.
+                formulas = formulas.marginal(*names)
+        return RationalFunction.of(formulas.prob(event))
 
     def expect(self, func: Observable, *more: Observable) -> RationalFunction:
         """The mean of `func(label)`, or of a product (see `Dist.expect`), as a formula.

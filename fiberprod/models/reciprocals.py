@@ -17,10 +17,10 @@ from typing import TypeAlias
 from fiberprod.errors import TooLargeError, UndecidedError, ZeroMassError
 from fiberprod.models.space import Point, Space
 from fiberprod.models.space.clock import question, tick
-from fiberprod.models.space.shortcuts import branches, is_between, is_flat
+from fiberprod.models.space.shortcuts import branches, is_any_between, is_flat
 from fiberprod.models.space.signs import FALSE, condition
 from fiberprod.scalars.field import Scalar
-from fiberprod.scalars.symbolic import Constraint, RationalFunction, parameters
+from fiberprod.scalars.symbolic import Constraint, RationalFunction, as_function, parameters
 
 MAX_CASES = 4096
 _FEW = 8  # A sum with more symbols than this is not searched for what cancels.
@@ -92,8 +92,10 @@ def _vanishes_with(x: RationalFunction, m: RationalFunction, space: Space) -> bo
     if divides(m, x):
         return True
     plain = {p: e for p, e in x.powers.items() if not any(n.startswith(_MARK) for n in p.names)}
-    factor = RationalFunction.from_powers(x.constant, plain)
-    return bool(plain) and not _symbols(m) and is_between(space, factor, m)
+    if not plain or _symbols(m):
+        return False
+    factors = [sign * as_function(p) for p, e in plain.items() if e > 0 for sign in (1, -1)]
+    return is_any_between(space, [RationalFunction.from_powers(x.constant, plain), *factors], m)
 
 
 def typical(divisors: Divisors, space: Space) -> dict[str, RationalFunction]:

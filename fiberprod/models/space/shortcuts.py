@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 
 from fiberprod.errors import ZeroMassError
 from fiberprod.models.space.signs import TRUE, Facts, normal
@@ -55,10 +56,14 @@ def unsettled(space: Space, constraints: Iterable[Constraint]) -> list[Constrain
     return [c for c in wanted if not holds(normal(c))]
 
 
-def is_between(space: Space, f: RationalFunction, bound: RationalFunction) -> bool:
-    """Whether signs show that 0 ≤ f ≤ bound on the space."""
-    unstated = [c for c in (f >= 0, bound - f >= 0) if c not in space._key[0]]
-    return not (unstated and unsettled(space, unstated))
+def is_any_between(
+    space: Space, functions: Sequence[RationalFunction], bound: RationalFunction
+) -> bool:
+    """Whether signs show that 0 ≤ f ≤ bound on the space, for one of the functions."""
+    claims = [(f >= 0, bound - f >= 0) for f in functions]
+    if any(map(space._key[0].issuperset, claims)):
+        return True
+    return any(map(set(unsettled(space, chain(*claims))).isdisjoint, claims))
 
 
 def _solved(space: Space) -> Solved:
