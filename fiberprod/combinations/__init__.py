@@ -11,5 +11,5 @@ from fiberprod.combinations.combination import (
     structured_markov,
 )
 from fiberprod.combinations.gluing import check_margin, glue, glued
-from fiberprod.combinations.junctions import by_most_shared
+from fiberprod.combinations.junctions import cardinality_search
 from fiberprod.combinations.wide import WideCombination, wide_markov

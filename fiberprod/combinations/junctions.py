@@ -7,7 +7,7 @@ maximum cardinality search then finds one (Tarjan and Yannakakis, 1984).
 
 import heapq
 from collections import defaultdict
-from collections.abc import Collection, Container, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from fiberprod.sets import Grid, shared, subgrid
@@ -28,7 +28,7 @@ def in_given_order(grids: Sequence[Grid], whole: Grid) -> list[Link]:
 
 def in_running_order(grids: Sequence[Grid], whole: Grid) -> list[Link] | None:
     """The same, in an order in which every table has a parent, if the family is acyclic."""
-    for order in range(len(grids)), by_most_shared([grid.variables for grid in grids]):
+    for order in range(len(grids)), _by_most_shared(grids):
         links = list(_links(grids, order, whole))
         if all(link.parent is not None for link in links):
             return links
@@ -49,25 +49,33 @@ def _links(grids: Sequence[Grid], order: Iterable[int], whole: Grid) -> Iterator
         steps.append(table)
 
 
-def by_most_shared(
-    sets: Sequence[Collection[Hashable]], first: Container[int] = ()
-) -> Iterator[int]:
-    """Maximum cardinality search: next is the earliest set that shares most with those before it.
-
-    The sets whose positions are in `first` come before all others.
-    """
+def _by_most_shared(grids: Sequence[Grid]) -> Iterator[int]:
+    """The first table, and then always one that shares the most variables with those before it."""
     holders = defaultdict(list)
-    for place, members in enumerate(sets):
-        for member in members:
-            holders[member].append(place)
-    counts = dict.fromkeys(range(len(sets)), 0)
-    heap = sorted((place not in first, 0, place) for place in counts)
-    while counts:
-        if counts.pop(place := heapq.heappop(heap)[-1], None) is None:
+    for table, grid in enumerate(grids):
+        for name in grid.variables:
+            holders[name].append(table)
+
+    def sharing(table: int) -> list[int]:
+        return [other for name in grids[table].variables for other in holders.pop(name, ())]
+
+    return cardinality_search(len(grids), sharing)
+
+
+def cardinality_search(
+    size: int, marked_by: Callable[[int], Iterable[int]], first: Container[int] = ()
+) -> Iterator[int]:
+    """Visits the numbers below `size`: next is the least of those that visits have marked most.
+
+    The numbers in `first` come before all others.
+    """
+    marks = dict.fromkeys(range(size), 0)
+    heap = sorted((n not in first, 0, n) for n in marks)
+    while marks:
+        if marks.pop(visited := heapq.heappop(heap)[-1], None) is None:
             continue
-        yield place
-        for member in sets[place]:
-            for other in holders.pop(member, ()):
-                if other in counts:
-                    counts[other] += 1
-                    heapq.heappush(heap, (other not in first, -counts[other], other))
+        yield visited
+        for n in marked_by(visited):
+            if n in marks:
+                marks[n] += 1
+                heapq.heappush(heap, (n not in first, -marks[n], n))

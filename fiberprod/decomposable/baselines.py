@@ -35,7 +35,7 @@ def odds(dist: Dist, baseline: Baseline = None) -> Vector:
     moved = with_baseline(dist, baseline)
     if not moved[cell := first_cell(named(moved.carrier))]:
         raise ZeroMassError(f"The baseline {brief(cell)} has no mass; choose another baseline.")
-    return moved / moved[cell]
+    return Vector(moved / moved[cell])
 
 
 def logarithms(table: Vector) -> dict[Label, float]:
@@ -106,9 +106,9 @@ def _swept(
     grid, table = named(table.carrier), in_lowest_terms(table)
     # Lengths add up at most, so a sweep nearly doubles those of the cells off the baseline.
     check_bits(size_in_bits(table) * math.prod(2 - 1 / grid.levels(name).size for name in names))
+    everywhere = ones(grid)
     for name in names:
-        on = on_baseline(everywhere := ones(grid), [name])
-        table = in_lowest_terms(
-            operation(table, at_baseline(table, [name]) * (everywhere - on) + on)
-        )
+        on = on_baseline(everywhere, [name])
+        below = at_baseline(table, [name]) * (everywhere - on) + on
+        table = in_lowest_terms(operation(table, below))
     return table

@@ -83,7 +83,7 @@ def joint(tables: Sequence[Vector], grid: Grid) -> Dist:
 
 def multiplicities(counts: Vector) -> Iterator[tuple[mpq, int]]:
     """Each nonzero entry, with the number of cells that have it."""
-    (values,) = parts.nonzero_entries(counts)
+    values = parts.unordered_entries(counts)
     if isinstance(values, Packed) and values.bottom is None:
         tops, times = np.unique(values.top.values, return_counts=True)
         return zip((values.unit * top for top in tops.tolist()), times.tolist(), strict=True)

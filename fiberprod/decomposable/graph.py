@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fiberprod.combinations import by_most_shared
+from fiberprod.combinations import cardinality_search
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
 from fiberprod.text import brief, count, listing, require
 
@@ -167,13 +167,8 @@ class Graph:
         return tuple(self.names[v] for v in sorted(vertices))
 
     def _search(self, first: Set[int] = frozenset()) -> Visits:
-        # The edges that a vertex shares with the visited ones are its visited neighbours.
-        size = len(self.names)
-        edges = [
-            [min(u, v) * size + max(u, v) for u in near] for v, near in enumerate(self.neighbours)
-        ]
         visits: Visits = {}
-        for v in by_most_shared(edges, first):
+        for v in cardinality_search(len(self.names), self.neighbours.__getitem__, first):
             visits[v] = {u for u in self.neighbours[v] if u in visits}
         return visits
 

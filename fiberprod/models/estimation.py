@@ -4,12 +4,11 @@ For counts x with aggregates u on I and v on J, the estimate is u_i v_j / (u_M,k
 combination of the two empirical margins.
 """
 
-from functools import cached_property, reduce
+from functools import cached_property
 from operator import mul
 
 import attrs
 from gmpy2 import mpq
-from toolz import partition_all
 
 from fiberprod.combinations import Combination
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
@@ -17,6 +16,7 @@ from fiberprod.models.families import invented
 from fiberprod.models.model import Model
 from fiberprod.probability import Dist, Vector, nonnegative
 from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.folds import in_pairs
 from fiberprod.scalars.symbolic import RationalFunction
 from fiberprod.sets import Map, Pullback, recoding
 from fiberprod.text import brief, count, number, require
@@ -65,14 +65,12 @@ def likelihood(model: Model, counts: Vector) -> RationalFunction:
     require(model, Model, "The model")
     observed = nonnegative(counts)
     recoding(observed.carrier, model.carrier, "The carriers of the counts and of the model")
-    factors = [RationalFunction.of(1)]
+    factors = []
     for label, n in observed.nonzero():
         if not isinstance(n, mpq) or n.denominator != 1:
             raise InputValueError(f"The count of {brief(label)} is {number(n)}; give whole counts.")
         factors.append(model[label] ** int(n))
-    while len(factors) > 1:  # In pairs, since each product copies its factors.
-        factors = [reduce(mul, pair) for pair in partition_all(2, factors)]
-    return factors[0]
+    return in_pairs(mul, factors, RationalFunction.of(1))
 
 
 @attrs.frozen

@@ -77,6 +77,11 @@ def from_entries(carrier: FinSet, entries: Scalars) -> Vector:
     return from_table(carrier, Table(codes.rows(carrier), entries))
 
 
+def unordered_entries(vector: Vector) -> Scalars:
+    """The nonzero entries in any order, which spares a long table the sorting."""
+    return (vector._product.table or engine.occupied(vector._product)).nonzero().weights
+
+
 def nonzero_entries(vector: Vector, *others: Vector) -> list[Scalars]:
     """The nonzero entries of a vector in order, and the entries of others at the same labels."""
     table = engine.occupied(vector._product)

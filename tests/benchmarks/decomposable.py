@@ -63,10 +63,10 @@ def fit():
     }
 
 
-@benchmark("the same fit, with its deviance and p-value")
+@benchmark("the same fit, with its deviance")
 def deviance():
     frame, model = survey(5_000_000), chain(18)
-    return {"fiberprod": lambda: model.fit(frame).p_value}
+    return {"fiberprod": lambda: model.fit(frame).deviance}
 
 
 @benchmark("the same fit, with Pearson's statistic as an exact fraction")

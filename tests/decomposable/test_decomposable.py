@@ -24,6 +24,7 @@ from fiberprod.decomposable import (
 )
 from fiberprod.decomposable import fit as fitting
 from fiberprod.probability import factors
+from fiberprod.scalars import integers
 
 KINDS = "mod", "cond", "cliq"
 SHAPES = ["ab bc", "cb ba", "a b c", "abc bcd cde", "ab ac ad", "b ab bc de", "ab bc bcd", "abc"]
@@ -454,6 +455,7 @@ def test_values_are_rebuilt_from_their_fields_and_their_pickles():
         ),
         (lambda: logarithms(fp.Vector({"a": 0})), fp.InputValueError, "positive"),
         (lambda: odds(fp.Dist([0, 1], on=grid_of(a=2))), fp.ZeroMassError, "baseline"),
+        (lambda: Fit("ab", SQUARE), fp.InputTypeError, "DecomposableModel"),
         (lambda: BOTH.fit(EMPTY), fp.ZeroMassError, "no observations"),
         (lambda: BOTH.fit(fp.Vector([1, 1, 1, -1], on=PRIOR.grid)), fp.InputValueError, "least 0"),
         (
@@ -513,3 +515,73 @@ def test_a_ranking_prints_its_best_five():
     ]
     assert remark == "8 models, 5 shown"
     assert "&lt;z&gt;" in ranking._repr_html_()
+
+
+@pytest.mark.parametrize("shape", ["abc bcd cde ef", "ef cde bcd abc", "c cd bcd cde abc ef"])
+@pytest.mark.parametrize("least", [0, 1])
+def test_a_factored_distribution_converts_in_another_order(shape, least):
+    """The grid is too large for one table, and two factors read `f` through a map."""
+    grid, model = grid_of(a=2, b=3, c=2, d=2, e=3, f=4), model_of(shape)
+    rng, dist = np.random.default_rng(4), fp.Dist.uniform(grid)
+    for names in "abc", "dcb", "ce", "de", "fe":
+        own = grid.project(*names).cod
+        dist *= fp.Vector(rng.choice([least, 1, 2, 2**53 + 1], own.size), on=own)
+    parity = grid.coordinate("f") >> fp.Map({n: n % 2 for n in range(4)})
+    dist = (
+        dist * fp.Vector({0: 2, 1: 3}).pull(parity) * fp.Vector([1, 5], on=parity.cod).pull(parity)
+    ).normalize()
+    kernels = model.conditionals(dist)
+    for kernel, s, r in zip(kernels, model.separators, model.residuals, strict=True):
+        top, bottom = margin(dist, s + r), margin(dist, s)
+        assert set(kernel.dom) == {x for x, n in bottom.items() if n}
+        assert all(p == top[x + y] / bottom[x] for x in kernel.dom for y, p in kernel(x).items())
+    assert model.from_conditionals(kernels).marginal(*grid.variables) == dist
+    for kind in KINDS if least else ():
+        back = model.from_odds_ratios(model.odds_ratios(dist, kind), kind)
+        assert dict(back.marginal(*grid.variables).items()) == dict(dist.items())
+
+
+def test_a_clique_too_large_to_be_multiplied_out_at_once():
+    model, grid = model_of("abc"), grid_of(a=17, b=16, c=16)
+    counts = fp.Vector(np.random.default_rng(5).integers(1, 99, grid.size), on=grid)
+    (table,) = model.odds_ratios(counts.normalize(), "mod")
+    (sums,) = model.statistics(counts, "mod")
+    assert all(table[x] == ratio(counts, x, [1] * 3) for x in [(16, 3, 9), (0, 15, 1), (2, 0, 0)])
+    assert (sums[0, 15, 1], sums[0, 0, 0]) == (margin(counts, "bc")[15, 1], 0)
+    assert model.from_odds_ratios([table], "mod") == counts.normalize()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_levels_that_are_tuples_and_names_that_look_alike(kind):
+    grid = fp.Grid({"age": [1, (1,), None], "Age": [(), "x"], "z": [0, 1]})
+    counts = fp.Vector(range(1, 13), on=grid)
+    model = DecomposableModel([["age", "z"], ["z", "Age"]])
+    fit = model.fit(counts)
+    tables = model.odds_ratios(fit.dist, kind)
+    assert model.from_odds_ratios(tables, kind).marginal(*grid.variables) == fit.dist
+    assert model.log_likelihood(tables, kind, counts) == fit.log_likelihood
+
+
+def test_exact_statistics_go_past_the_limit_on_digits(monkeypatch):
+    counts = fp.Vector(np.random.default_rng(6).integers(1, 999, 9), on=grid_of(a=3, b=3))
+    exact = (
+        APART.fit(counts).likelihood_ratio,
+        BOTH.reference_prior(counts.carrier).evidence(counts),
+    )
+    monkeypatch.setattr(integers, "MAX_DIGITS", 100)
+    assert min(value.denominator for value in exact) > 10**100
+    assert APART.fit(counts).likelihood_ratio == exact[0]
+    assert BOTH.reference_prior(counts.carrier).evidence(counts) == exact[1]
+
+
+def test_a_long_chain_of_conditionals_keeps_its_numbers_short(monkeypatch):
+    model = DecomposableModel([f"x{n}", f"x{n + 1}"] for n in range(300))
+    tables = tuple(
+        fp.Vector([1, 2**53 + n, 1, 3 + n], on=grid_of(**dict.fromkeys(clique, 2)))
+        for n, clique in enumerate(model.cliques)
+    )
+    mod = model.odds_ratios(model.from_odds_ratios(tables, "cond"), "mod")
+    monkeypatch.setattr(factors, "MAX_TABLE_BITS", 10**6)
+    assert model.odds_ratios(model.from_odds_ratios(mod, "mod"), "cond") == tables
+    with pytest.raises(fp.TooLargeError, match="bits"):
+        model.odds_ratios(model.from_odds_ratios(tables, "mod"), "cond")
