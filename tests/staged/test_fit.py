@@ -168,3 +168,13 @@ def test_labels_ignore_the_hash_seed():
     grid = fp.Grid({"x": [frozenset([8, 0]), frozenset()], "y": [0, 1]})
     first, *_ = StagedTree.from_stages(grid, prefix="p").paths
     assert first == ("p(x=frozenset({0, 8}))", "p(y=0 | x=frozenset({0, 8}))")
+
+
+@pytest.mark.parametrize("depth", [1, 2, 3, 4, 5, 8, 9, 64, 65])
+def test_every_edge_counts_at_any_depth(depth):
+    """A coin is tossed until it shows heads, at most `depth` times."""
+    counts = {("t",) * n + ("h",): n + 1 for n in range(depth)} | {("t",) * depth: 2**63}
+    heads, tails = (sum(path.count(x) * n for path, n in counts.items()) for x in "ht")
+    h = mpq(heads, heads + tails)
+    fit = StagedTree(counts).fit(fp.Vector(counts))
+    assert dict(fit.dist) == {x: h ** x.count("h") * (1 - h) ** x.count("t") for x in counts}
