@@ -16,7 +16,7 @@ from fiberprod.models.space import Point, Space
 from fiberprod.models.space.shortcuts import narrowed, shortened, unsettled
 from fiberprod.probability import Keep, Margin, Vector, differences, formula, gaps, indicator, parts
 from fiberprod.scalars.arrays import array
-from fiberprod.scalars.symbolic import Constraint, RationalFunction
+from fiberprod.scalars.symbolic import RationalFunction
 from fiberprod.sets import FinSet, Pullback, recoding
 
 MAX_GUARD_TERMS = 5_000
@@ -80,7 +80,7 @@ class _Meeting:
         self.vectors = [summable(x.vector, self.divisors, self.space) for x in operands]
         self.check, self.has_poles = check, False
         self._spaces = dict(zip(map(id, self.vectors), spaces, strict=True))
-        self._guards: list[Constraint] = []
+        self._guards: list[tuple[RationalFunction, RationalFunction]] = []  # Weight and divisor.
 
     def margins(self, square: Pullback) -> list[Margin]:
         """The margins of the first two operands. They can be long, so they are summed on demand."""
@@ -91,7 +91,8 @@ class _Meeting:
 
     def result(self, joint: Vector) -> Formulas:
         """The entries, on the part of the space where rule Z succeeds."""
-        space = narrowed(self.space, self._guards) if self._guards else self.space
+        guards = [vanishes(h) | ~vanishes(m) for h, m in self._guards]
+        space = narrowed(self.space, guards) if guards else self.space
         return Formulas(joint, self.divisors, space)
 
     def weights(self, f: Margin, g: Margin, margin: Margin | Keep | None) -> Vector:
@@ -152,7 +153,7 @@ class _Meeting:
         for k, m in doubtful.items():
             if (h := weights[k]) != m:
                 _check_length(h, m)
-                self._guards.append(vanishes(h) | ~vanishes(m))
+                self._guards.append((h, m))
 
     def _require_consistent(self, base: FinSet, f: Margin, g: Margin) -> None:
         for a, b in zip(*self.masses(base, f, g), strict=True):

@@ -10,9 +10,12 @@ a question. Two facts keep that cheap:
 """
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import TypeAlias
+
+from gmpy2 import mpq
 
 from fiberprod.errors import TooLargeError, UndecidedError, ZeroMassError
 from fiberprod.models.space import Point, Space
@@ -20,10 +23,17 @@ from fiberprod.models.space.clock import question, tick
 from fiberprod.models.space.shortcuts import branches, is_any_between, is_flat
 from fiberprod.models.space.signs import FALSE, condition
 from fiberprod.scalars.field import Scalar
-from fiberprod.scalars.symbolic import Constraint, RationalFunction, as_function, parameters
+from fiberprod.scalars.symbolic import (
+    Constraint,
+    Monomial,
+    RationalFunction,
+    as_function,
+    expand,
+    parameters,
+)
 
 MAX_CASES = 4096
-_FEW = 8  # A sum with more symbols than this is not searched for what cancels.
+_FEW, _SHORT = 8, 64  # A sum with more symbols or terms is not searched for what cancels.
 
 Divisors: TypeAlias = Mapping[str, RationalFunction]
 """The m of each symbol m⁺. It may hold symbols that come earlier."""
@@ -74,18 +84,29 @@ def cancelled(f: RationalFunction, divisors: Divisors, space: Space) -> Rational
     A bare m·m⁺ stays. It may be a whole mass, which is 1 at some points and 0 at others.
     """
     names = _symbols(f) if divisors else []
-    for name in names if len(names) <= _FEW else ():
-        if any(name in p.names for p, e in f.powers.items() if e < 0):
-            continue
-        m, (plus,) = divisors[name], parameters([name])
-        terms, rest, power, is_shorter = [], f, 0, False
-        while rest.constant:
-            c = rest.replaced({name: 0})
-            cancels = power > 0 and divides(m, c) and _vanishes_with(c / m, m, space)
-            terms.append(c / m * plus ** (power - 1) if cancels else c * plus**power)
-            rest, power, is_shorter = (rest - c) / plus, power + 1, is_shorter or cancels
-        f = RationalFunction.sum(terms) if is_shorter else f
+    if len(names) > _FEW or sum(len(p.terms) for p in f.powers) > _SHORT:
+        return f
+    for name in names:
+        m, (plus,), by_power = divisors[name], parameters([name]), _coefficients(f, name)
+        quotients = {n: c / m for n, c in by_power.items() if n and divides(m, c)}
+        if shorter := {n: x for n, x in quotients.items() if _vanishes_with(x, m, space)}:
+            kept = [c * plus**n for n, c in by_power.items() if n not in shorter]
+            f = RationalFunction.sum([*kept, *(x * plus ** (n - 1) for n, x in shorter.items())])
     return f
+
+
+def _coefficients(f: RationalFunction, name: str) -> dict[int, RationalFunction]:
+    """The coefficient of each power of a symbol, unless f divides by it or would swell."""
+    own = {p: e for p, e in f.powers.items() if name in p.names}
+    if any(e < 0 for e in own.values()) or sum(e for p, e in own.items() if len(p.terms) > 1) > 2:
+        return {}
+    rest = f / RationalFunction.from_powers(mpq(1), own)
+    terms: dict[int, dict[Monomial, int]] = defaultdict(dict)
+    for monomial, c in expand(own):
+        exponents = dict(monomial)
+        n = exponents.pop(name, 0)
+        terms[n][tuple(exponents.items())] = c
+    return {n: rest * RationalFunction.from_terms(x) for n, x in terms.items()}
 
 
 def _vanishes_with(x: RationalFunction, m: RationalFunction, space: Space) -> bool:

@@ -9,19 +9,29 @@ from typing import Any
 
 from gmpy2 import mpq
 
+from fiberprod.combinations import glue
 from fiberprod.combinations.combination import markov, structured_markov
 from fiberprod.laws.catalogue.couplings import likelihood
 from fiberprod.laws.scope import HALVES, MODEST, Scope
 from fiberprod.laws.sides import Sides, at_most
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
-from fiberprod.models import horn_pair, mixture, mle, reparametrization, saturated, saturated_pair
+from fiberprod.models import (
+    horn_pair,
+    mixture,
+    mle,
+    refine,
+    reparametrization,
+    saturated,
+    saturated_pair,
+)
 from fiberprod.models.families import invented
 from fiberprod.models.model import Model
 from fiberprod.models.variants import lower_markov, super_markov, upper_markov
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.vector import Vector
-from fiberprod.scalars.symbolic import RationalFunction, parameters
+from fiberprod.scalars.symbolic import RationalFunction, equal, parameters
+from fiberprod.sets import Grid
 from fiberprod.sets.actions import Action
 from fiberprod.sets.maps import Bijection, Map, Surjection
 from fiberprod.sets.pullback import Pullback
@@ -47,6 +57,30 @@ _INCLUSIONS: dict[tuple[str, str], Callable[..., dict[str, Any]]] = {
         "side": side,
     },
 }
+
+
+@law(about=markov, scope=Scope(metacategories=2, fiber=2, cases=8))
+def model_margins(some: Source, star: Operation) -> Iterator[Sides]:
+    """The aggregates of a combination of meta-consistent models are those models."""
+    p, q = some.cospan()
+    square = Pullback(p, q)
+    plain = saturated(p.dom, "f")  # Its margin is a sum, which does not cancel.
+    for f, g in saturated_pair(p, q, prefix=""), (plain, refine(plain.aggregate(p), q, "g")):
+        joint = star(p, q)(f, g)
+        yield _agree(joint.aggregate(square.fst), f), True
+        yield _agree(joint.aggregate(square.snd), g), True
+
+
+@law(scope=Scope(metacategories=2, fiber=2, cases=4))
+def glued_model_margins(some: Source) -> Iterator[Sides]:
+    """The marginals of glued models are the models that were glued."""
+    p, q = some.cospan()
+    first = saturated(Grid({"x": p.dom, "y": p.cod}), "f")
+    grid = Grid({"y": p.cod, "z": q.dom})
+    second = refine(first.marginal("y"), grid.project("y"), "g")
+    for joint in glue(first, second), glue(second, first):
+        yield _agree(joint.marginal("x", "y"), first), True
+        yield _agree(joint.marginal("y", "z"), second), True
 
 
 @law(about=markov, scope=Scope(metacategories=2, cases=25))
@@ -179,6 +213,11 @@ def mle_has_a_horn_pair(some: Source, estimate: Operation) -> Sides:
         for scale, column in columns
     ]
     return Vector(cells, on=square), estimate(n)
+
+
+def _agree(margin: Model, model: Model) -> bool:
+    """Whether two models have the same formulas, given the equations of the first one's space."""
+    return all(margin.space.implies(equal(f, model[x])) for x, f in margin.items())
 
 
 def _induced(a: Bijection, p: Map) -> Bijection:

@@ -20,7 +20,8 @@ from fiberprod.scalars.symbolic import (
     specimen,
 )
 
-_SHORT = 64  # A longer polynomial is rewritten only if it will collapse.
+_SHORT = 64  # A longer polynomial is rewritten only if it will collapse,
+_LOW = 6  # and that is tried only up to this degree.
 
 
 def _near(space: Space, names: Iterable[str], only_equations: bool = False) -> Space:
@@ -85,7 +86,8 @@ def reduced(space: Space, functions: Sequence[RationalFunction]) -> list[Rationa
 
 def shortened(space: Space, functions: Sequence[RationalFunction]) -> list[RationalFunction]:
     """The functions, with each sum in them that the equations shorten replaced."""
-    sums = dict.fromkeys(p for f in functions for p in f.powers if len(p.terms) > 1)
+    factors = (p for f in functions for p in f.powers if len(p.terms) > 1)
+    sums = dict.fromkeys(p for p in factors if len(p.terms) <= _SHORT or p.degree <= _LOW)
     if not sums or not space._has_equations:
         return list(functions)
     solved = _solved(_near(space, (x for p in sums for x in p.names), only_equations=True))
