@@ -6,7 +6,7 @@ A recipe is a flat list of steps, so that no chain is too long to follow.
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
-from operator import add, and_
+from operator import and_
 from typing import Any, Literal, TypeAlias, TypeVar
 
 import attrs
@@ -84,7 +84,8 @@ def evaluated(recipe: Recipe, point: Point) -> Dist:
 
 
 def _mixed(weights: Vector, *components: Vector) -> Vector:
-    return reduce(add, (f * weights[k] for k, f in enumerate(components)))
+    terms: list[Vector] = [f * weights[k] for k, f in enumerate(components)]
+    return sum(terms[1:], terms[0])
 
 
 def reparametrized(recipe: Recipe, values: Mapping[str, Any]) -> Recipe:

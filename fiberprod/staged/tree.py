@@ -117,13 +117,12 @@ class StagedTree:
     @cached_property
     def model(self) -> Model:
         """The parametric model on the paths, whose parameters are the labels."""
-        from fiberprod.models.combining import Formulas
-        from fiberprod.models.model import built
+        from fiberprod.models.model import unchecked
         from fiberprod.models.space import Space, simplex
 
         # The products add up to 1 by induction on the tree, so nothing is left to decide.
         entries = Vector(list(map(monomial, self.paths)), on=self.paths)
-        return built(Formulas(entries, {}, Space(map(simplex, self.florets))), ())
+        return unchecked(entries, Space(map(simplex, self.florets)))
 
     def cut(self, at: int | Iterable[Path]) -> Surjection:
         """The category mapping from paths onto their prefixes, up to a depth or to some vertices.

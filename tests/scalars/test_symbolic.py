@@ -10,6 +10,7 @@ import subprocess
 import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from types import MappingProxyType
 
 import numpy as np
 import pytest
@@ -290,7 +291,8 @@ def test_nothing_public_is_mutable():
     for value in (t / (1 + t), t >= 0, (t >= 0) | (t < 1), fp.Space(t >= 0), Algebraic.of(1)):
         for name in dir(value):
             if not name.startswith("_"):
-                hash(getattr(value, name))
+                part = getattr(value, name)
+                hash(tuple(part.items()) if type(part) is MappingProxyType else part)
 
 
 @pytest.mark.parametrize(

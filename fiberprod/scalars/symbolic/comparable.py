@@ -23,7 +23,7 @@ class Comparable(Arithmetic):
     __slots__ = ()
 
     constant: mpq
-    powers: Factors
+    _powers: Factors
     _irreducible: bool
 
     @property
@@ -32,7 +32,7 @@ class Comparable(Arithmetic):
         """The same for equal functions, however they are factored."""
 
     def __bool__(self) -> bool:
-        if self.powers and (oracle := current()):
+        if self._powers and (oracle := current()):
             return oracle.is_nonzero(self)
         return bool(self.constant)
 
@@ -45,11 +45,11 @@ class Comparable(Arithmetic):
             is_same = self._is_same(other)
         elif is_rational(other) or isinstance(other, Algebraic):
             other = scalar(other)
-            is_same = not self.powers and bool(other == self.constant)
+            is_same = not self._powers and bool(other == self.constant)
         else:
             if isinstance(other, numbers.Number | np.bool_) and current():  # An `mpq` may equal it.
                 refuse("compares a mass with a float or a bool", self)
-                return not self.powers and bool(self.constant == other)
+                return not self._powers and bool(self.constant == other)
             return NotImplemented
         if is_same or not (oracle := current()):
             return is_same
@@ -58,16 +58,16 @@ class Comparable(Arithmetic):
     def _is_same(self, other: "Comparable") -> bool:
         if self.constant != other.constant:  # It is the same however the rest is factored.
             return False
-        if (same := self.powers == other.powers) or (self._irreducible and other._irreducible):
+        if (same := self._powers == other._powers) or (self._irreducible and other._irreducible):
             return same
-        return self._hash == other._hash and not cancel(merge(self.powers, other.powers, -1))
+        return self._hash == other._hash and not cancel(merge(self._powers, other._powers, -1))
 
     def __hash__(self) -> int:
         refuse("hashes a mass, as a set, a dict or a space does", self)
         return self._hash
 
     def _number(self) -> mpq:
-        if self.powers:
+        if self._powers:
             refuse("rounds a mass, as `int` and `float` do", self)
             raise BranchError(f"{self!r} is not a number; evaluate it with `at` first.")
         return self.constant
@@ -88,7 +88,7 @@ class Comparable(Arithmetic):
 
         @private
         """
-        if self.constant >= 0 and is_positive(self.powers):
+        if self.constant >= 0 and is_positive(self._powers):
             return True
         oracle = current()
         return oracle is not None and oracle.concerns(self) and oracle.has_sign(self, ">=")

@@ -121,8 +121,8 @@ class Constraint(ABC):
             except ZeroMassError:
                 return Constraint.any([])
             # A pole may cancel, and the sides would no longer show it.
-            needed = [*(~equal(f, 0) for f in guards if f.powers), *defined(*used)]
-            shown = {p for f in (left, right) for p, e in f.powers.items() if e < 0}
+            needed = [*(~equal(f, 0) for f in guards if f._powers), *defined(*used)]
+            shown = {p for f in (left, right) for p, e in f._powers.items() if e < 0}
             lost = [guard for guard in needed if _zeros(guard) - shown]
             return Constraint.all([Comparison(left, c.relation, right), *lost])
 
@@ -151,7 +151,7 @@ class Constraint(ABC):
             return other
         oracle = current()
         sides = (side for c in self.comparisons() for side in (c.left, c.right))
-        if all(not f.powers or (oracle and oracle.concerns(f)) for f in sides):
+        if all(not f._powers or (oracle and oracle.concerns(f)) for f in sides):
             return _join("&" if other else "|", ())
         return other
 
@@ -264,7 +264,7 @@ def compared(left: RationalFunction, relation: str, right: RationalFunction) -> 
     if oracle := current():
         if oracle.concerns(left) or oracle.concerns(right):
             return oracle.has_sign(left - right, relation)
-        if not (left.powers or right.powers):
+        if not (left._powers or right._powers):
             return _Settled(comparison.holds({}))
     return comparison
 
@@ -313,16 +313,16 @@ def _read(data: Any, depth: int) -> Constraint:
 
 
 def _side(f: RationalFunction) -> str:
-    return repr(f if f.powers or f.constant.denominator == 1 else number(f.constant))
+    return repr(f if f._powers or f.constant.denominator == 1 else number(f.constant))
 
 
 def _zeros(guard: Comparison) -> set[object]:
-    return {p for p, exponent in guard.left.powers.items() if exponent > 0}
+    return {p for p, exponent in guard.left._powers.items() if exponent > 0}
 
 
 def defined(*functions: RationalFunction) -> list[Comparison]:
     """The conditions under which all of the functions have values."""
-    divisors = (p for f in functions if min(f.powers.values(), default=0) < 0 for p in f.factors)
+    divisors = (p for f in functions if min(f._powers.values(), default=0) < 0 for p in f.factors)
     return list(dict.fromkeys(~equal(p, 0) for p, exponent in divisors if exponent < 0))
 
 

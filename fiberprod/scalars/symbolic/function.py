@@ -7,6 +7,7 @@ divide, which adds exponents, so their cells are never multiplied out.
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, final
 
 import attrs
@@ -71,8 +72,7 @@ class RationalFunction(Comparable):
     """
 
     constant: mpq
-    powers: Factors
-    """The exponent of each polynomial. It is shared between values, and never changed. @private"""
+    _powers: Factors  # Shared between values, and never changed.
     _irreducible: bool
 
     @classmethod
@@ -107,7 +107,7 @@ class RationalFunction(Comparable):
         t*(2 + t)
         """
         require(terms, Iterable, "The list of terms")
-        return cls.from_powers(*add([(f.constant, f.powers) for f in map(cls.of, terms)]))
+        return cls.from_powers(*add([(f.constant, f._powers) for f in map(cls.of, terms)]))
 
     def _times(self, other: Self, exponent: int) -> "RationalFunction":
         if exponent in (1, -1):
@@ -117,11 +117,11 @@ class RationalFunction(Comparable):
             constant = self.constant * power(other.constant, exponent)
         if not constant:
             return RationalFunction(constant, {}, True)
-        powers = merge(self.powers, other.powers, exponent)
+        powers = merge(self._powers, other._powers, exponent)
         if self._irreducible and other._irreducible:
             return RationalFunction(constant, powers, True)
         return self.from_powers(
-            constant, cancel(powers) if self.powers and other.powers else powers
+            constant, cancel(powers) if self._powers and other._powers else powers
         )
 
     def __mul__(self, other: Any) -> Any:
@@ -129,13 +129,13 @@ class RationalFunction(Comparable):
         is_plain = type(other) is RationalFunction and self._irreducible and other._irreducible
         if not (is_plain and (constant := self.constant * other.constant)):
             return Arithmetic.__mul__(self, other)
-        powers = self.powers | other.powers
-        if len(powers) < len(self.powers) + len(other.powers):
-            powers = merge(self.powers, other.powers)
+        powers = self._powers | other._powers
+        if len(powers) < len(self._powers) + len(other._powers):
+            powers = merge(self._powers, other._powers)
         return RationalFunction(constant, powers, True)
 
     def __neg__(self) -> "RationalFunction":
-        return RationalFunction(-self.constant, self.powers, self._irreducible)
+        return RationalFunction(-self.constant, self._powers, self._irreducible)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         refuse("pickles a mass", self)
@@ -143,7 +143,7 @@ class RationalFunction(Comparable):
 
     @cached_property
     def _hash(self) -> int:
-        return hash((self.constant, fingerprint(self.powers)) if self.powers else self.constant)
+        return hash((self.constant, fingerprint(self._powers)) if self._powers else self.constant)
 
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
 
@@ -155,7 +155,7 @@ class RationalFunction(Comparable):
     @cached_property
     def parameters(self) -> tuple[str, ...]:
         """The names that the function depends on, sorted."""
-        return tuple(sorted({name for p in self.powers for name in p.names}))
+        return tuple(sorted({name for p in self._powers for name in p.names}))
 
     @property
     def _name(self) -> str | None:
@@ -163,14 +163,19 @@ class RationalFunction(Comparable):
         return names[0] if names and self == _parameter(names[0]) else None
 
     @property
+    def powers(self) -> Mapping[Polynomial, int]:
+        """The exponent of each polynomial in the product, in no fixed order. @private"""
+        return MappingProxyType(self._powers)
+
+    @property
     def factors(self) -> tuple[tuple["RationalFunction", int], ...]:
         """Polynomials with their exponents; the function is `constant` times their product."""
-        return tuple((as_function(p), e) for p, e in ordered(self.powers))
+        return tuple((as_function(p), e) for p, e in ordered(self._powers))
 
     def evaluate(self, value: Callable[[Polynomial], Scalar]) -> Scalar:
         """The product, with `value(p)` in place of each polynomial p. @private"""
         result = self.constant
-        for p, exponent in self.powers.items():
+        for p, exponent in self._powers.items():
             base = value(p)
             if exponent < 0 and not base:
                 raise ZeroMassError(
@@ -236,7 +241,7 @@ class RationalFunction(Comparable):
         if len(set(new.values())) < len(new):
             return self.of(self.replaced({x: _parameter(y) for x, y in new.items()}))
         constant, powers = self.constant, {}
-        for p, exponent in self.powers.items():
+        for p, exponent in self._powers.items():
             sign, renamed = p.rename(new)
             constant, powers[renamed] = constant * sign ** (exponent % 2), exponent
         return self.from_powers(constant, powers)
@@ -251,7 +256,7 @@ class RationalFunction(Comparable):
         name = name_of(parameter)
         parts = [
             e * self.from_terms(p.gradient[name]) / as_function(p)
-            for p, e in self.powers.items()
+            for p, e in self._powers.items()
             if name in p.gradient
         ]
         return self._times(self.sum(parts), 1)
@@ -262,10 +267,10 @@ class RationalFunction(Comparable):
 
     def for_message(self) -> str:
         """The formula, for an error's message. @private"""
-        return PLAIN.product(self.constant, self.powers)
+        return PLAIN.product(self.constant, self._powers)
 
     def __repr__(self) -> str:
-        return clip(str(self), 400) if self.powers else literal(self.constant)
+        return clip(str(self), 400) if self._powers else literal(self.constant)
 
     _repr_pretty_ = pretty
 
@@ -278,7 +283,7 @@ class RationalFunction(Comparable):
         >>> print((fp.parameters("θ")[0] / 2).to_latex())
         \frac{\theta}{2}
         """
-        return LATEX.product(self.constant, self.powers)
+        return LATEX.product(self.constant, self._powers)
 
     def _repr_latex_(self) -> str | None:
         return f"${text}$" if len(text := self.to_latex()) <= 4000 else None
@@ -291,7 +296,7 @@ class RationalFunction(Comparable):
         """
         from fiberprod.scalars.symbolic.sympy_bridge import to_sympy
 
-        return to_sympy(self.constant, self.powers)
+        return to_sympy(self.constant, self._powers)
 
     @classmethod
     def from_sympy(cls, expression: Any) -> "RationalFunction":
@@ -308,7 +313,7 @@ class RationalFunction(Comparable):
     def to_data(self) -> list[Any]:
         """Nested lists of strings and small ints, fit for JSON. @private"""
         refuse("saves a mass", self)
-        return [str(self.constant), [[write_terms(p), e] for p, e in ordered(self.powers)]]
+        return [str(self.constant), [[write_terms(p), e] for p, e in ordered(self._powers)]]
 
     @classmethod
     def from_data(cls, data: Any) -> "RationalFunction":

@@ -1,7 +1,8 @@
 """Rational functions to and from SymPy, which is imported only when the user brings it."""
 
-import math
 from collections.abc import Callable, Sequence
+from functools import reduce
+from operator import mul
 from typing import Any
 
 import sympy
@@ -48,7 +49,7 @@ def from_sympy(
                 "replace it by a symbol or a Rational."
             )
         operands = [read(operand, depth + 1) for operand in part.args]
-        return field.sum(operands) if part.is_Add else field.of(math.prod(operands))
+        return field.sum(operands) if part.is_Add else reduce(mul, operands)
 
     return read(expression, 0)
 
