@@ -4,6 +4,7 @@ import pickle
 import random
 from functools import partial, reduce
 from itertools import combinations
+from pathlib import Path
 
 import pytest
 from gmpy2 import mpq
@@ -196,3 +197,11 @@ def test_a_mixture_of_combinations_is_right_on_the_boundary():
     mixed, point = models.mixture(joint, even, weight=t), {"s": 0, "u0": 0, "u1": 0}
     expected = fp.Dist(joint.at(point) / 3 + even * "2/3")
     assert_all_margins(mixed, [(point | {"t": "1/3"}, expected)])
+
+
+def test_glues_and_mixtures_of_version_1_open():
+    """That version wrote both as chains of combinations and aggregates."""
+    glued, mixed = fp.load(Path(__file__).parents[1] / "saved" / "1" / "chains.json")
+    assert glued == fp.glue(*map(stationary, range(3)))
+    assert glued.at(s=0, u0=0, u1=0, u2=0) == fp.Dist.point((1, 1, 1, 1), on=glued.carrier)
+    assert mixed == models.mixture(models.binomial(2, a), models.binomial(2, b), weight=t)
