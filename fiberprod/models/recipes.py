@@ -10,6 +10,7 @@ from operator import and_
 from typing import Any, Literal, TypeAlias, TypeVar
 
 import attrs
+from toolz import partition_all
 
 from fiberprod.combinations import Combination, glue
 from fiberprod.models.combining import combined, common_space, glued_formulas
@@ -85,7 +86,9 @@ def evaluated(recipe: Recipe, point: Point) -> Dist:
 
 def _mixed(weights: Vector, *components: Vector) -> Vector:
     terms: list[Vector] = [f * weights[k] for k, f in enumerate(components)]
-    return sum(terms[1:], terms[0])
+    while len(terms) > 1:  # In pairs, since each sum copies the formulas.
+        terms = [sum(others, first) for first, *others in partition_all(2, terms)]
+    return terms[0]
 
 
 def reparametrized(recipe: Recipe, values: Mapping[str, Any]) -> Recipe:

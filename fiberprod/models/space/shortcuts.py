@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 
 from fiberprod.errors import ZeroMassError
@@ -16,6 +16,7 @@ from fiberprod.scalars.symbolic import (
     RationalFunction,
     as_function,
     equal,
+    parameters,
     parts_of,
     specimen,
 )
@@ -31,7 +32,10 @@ def _near(space: Space, names: Iterable[str], only_equations: bool = False) -> S
         uses = (c for name in names for c in space._uses.get(name, ()))
         found |= dict.fromkeys(c for c in uses if c.relation == "==" or not only_equations)
         names = dict.fromkeys(name for c in found for name in c.parameters)
-    return space if len(found) == len(space.constraints) else Space(found)
+    return space if len(found) == len(space.constraints) else _space_of(tuple(found))
+
+
+_space_of = lru_cache(64)(Space)  # Successive partial sums meet the same constraints.
 
 
 def narrowed(space: Space, constraints: Iterable[Constraint]) -> Space:
@@ -61,9 +65,17 @@ def is_any_between(
     space: Space, functions: Sequence[RationalFunction], bound: RationalFunction
 ) -> bool:
     """Whether signs show that 0 ≤ f ≤ bound on the space, for one of the functions."""
-    claims = [(f >= 0, bound - f >= 0) for f in functions]
-    if any(map(space._key[0].issuperset, claims)):
+    stated = space._key[0]
+
+    def is_evident(f: RationalFunction) -> bool:
+        has_plus_signs = f.constant > 0 and all(p.is_positive for p in f.powers)
+        return (f >= 0) in stated or (
+            has_plus_signs and all((x >= 0) in stated for x in parameters(f.parameters))
+        )
+
+    if any(is_evident(f) and is_evident(bound - f) for f in functions):
         return True
+    claims = [(f >= 0, bound - f >= 0) for f in functions]
     return any(map(set(unsettled(space, chain(*claims))).isdisjoint, claims))
 
 
