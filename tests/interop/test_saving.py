@@ -22,6 +22,7 @@ from hypothesis import given
 import fiberprod as fp
 from fiberprod import copulas, decomposable, fusion, models, staged
 from fiberprod.interop import checks, plain, records, saving
+from fiberprod.models.recipes import Gluing, Mixing
 from tests import oracle
 from tests.engine.test_random_trees import glued, nested
 
@@ -315,6 +316,9 @@ def forgeries():
     yield "Model", model(t - x, 1 + x - t), "every point"
     yield "Model", model(t, 1 - t) | {"operands": (fp.Space(),)}, "lacks"
     yield "Model", {"step": fp.Space(t > 1), "operands": (coin,)}, "has a point"
+    yield "Model", {"step": Mixing(), "operands": (coin,) * 4}, "suits"
+    yield "Model", {"step": Gluing("given"), "operands": (coin,) * 2}, "suits"
+    yield "Gluing", {"margin": "third"}, "margin"
     flipped = fp.Model({0: 1 - t, 1: t})
     yield "Model", {"step": fp.markov(same, same), "operands": (coin, flipped)}, "consistent"
 
@@ -334,7 +338,7 @@ def forgeries():
 def test_a_right_checksum_admits_no_impossible_value(name, fields, message, path):
     document = saving._flatten(tuple(fields.values()))
     document["objects"].append({"type": name, **dict(zip(fields, document["value"], strict=True))})
-    rewrite(path, document | {"format": "fiberprod", "version": 1})
+    rewrite(path, document | {"format": "fiberprod", "version": saving.VERSION})
     with pytest.raises(fp.InputValueError, match=f"damaged.*{message}"):
         fp.load(path)
 
