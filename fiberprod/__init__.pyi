@@ -10,6 +10,7 @@ from .combinations import aggregate as aggregate
 from .combinations import glue as glue
 from .combinations import left_markov as left_markov
 from .combinations import markov as markov
+from .combinations import network as network
 from .combinations import right_markov as right_markov
 from .combinations import structured_markov as structured_markov
 from .combinations import wide_markov as wide_markov
@@ -23,6 +24,7 @@ from .errors import TooLargeError as TooLargeError
 from .errors import UndecidedError as UndecidedError
 from .errors import UnknownLabelError as UnknownLabelError
 from .errors import ZeroMassError as ZeroMassError
+from .interop.bif import read_bif as read_bif
 from .interop.saving import load as load
 from .interop.saving import save as save
 from .models.model import Model as Model

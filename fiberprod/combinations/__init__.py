@@ -12,4 +12,5 @@ from fiberprod.combinations.combination import (
 )
 from fiberprod.combinations.gluing import check_margin, glue, glued
 from fiberprod.combinations.junctions import cardinality_search
+from fiberprod.combinations.networks import network
 from fiberprod.combinations.wide import WideCombination, wide_markov

@@ -7,6 +7,7 @@ order (`ordering`); and the plan's `steps` run in a `semiring`. That gives `sums
 through the cliques (`descent`) gives samples, a mode, or the list of nonzero cells.
 """
 
+from fiberprod.engine.batch import sums_by_case
 from fiberprod.engine.cells import Cells, Pairing
 from fiberprod.engine.descent import (
     batches,

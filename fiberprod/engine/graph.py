@@ -106,7 +106,7 @@ class Graph:
         """The factors with the block's message for the block, and the cells that it has summed."""
         assert block.message is not None
         (inner, parts, table), axes, cells = block.message, block.axes, product.cells
-        if not isinstance(axes, range) or (inner.pairing and not cells.pairing):
+        if inner.pairing and not cells.pairing:
             raise _OutOfReach
         if cells.pairing is None:
             outside = chain(range(axes.start), range(axes.stop, cells.width))

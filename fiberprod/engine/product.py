@@ -51,7 +51,7 @@ class Block(NamedTuple):
     """The terms of another product, on `axes`. Moving a block costs nothing, whatever its size."""
 
     terms: Terms
-    axes: Sequence[int]
+    axes: range
     message: Message | None
 
 
@@ -162,11 +162,12 @@ class Product:
 
     def on(self, axes: Sequence[int]) -> Terms:
         """The terms, reading `axes[a]` where they read axis a."""
-        is_unmoved = isinstance(axes, range) and not axes.start
+        if not isinstance(axes, range):
+            return tuple([_moved(factor, axes) for factor in self.factors])
         terms, message = self.terms, self._cache.message if self._cache else None
-        if message is not None or not (is_unmoved or len(terms) <= _SPLICED):
+        if message is not None or (axes.start and len(terms) > _SPLICED):
             return (Block(terms, axes, message),)
-        return terms if is_unmoved else tuple([_moved(term, axes) for term in terms])
+        return tuple([_moved(term, axes) for term in terms]) if axes.start else terms
 
     def tabulated(self) -> Product:
         """The same product, marked as a table if it is one."""
@@ -290,10 +291,10 @@ def flattened(terms: Sequence[Factor | Block], width: int) -> list[Factor]:
     if Block not in map(type, terms):
         return list(terms)  # type: ignore[arg-type]
     factors = []
-    todo: list[tuple[Factor | Block, Sequence[int]]] = [(x, range(width)) for x in reversed(terms)]
+    todo: list[tuple[Factor | Block, range]] = [(x, range(width)) for x in reversed(terms)]
     while todo:
         term, axes = todo.pop()
-        if not isinstance(axes, range) or axes.start:
+        if axes.start:
             term = _moved(term, axes)
         if isinstance(term, Block):
             todo += [(inner, term.axes) for inner in reversed(term.terms)]

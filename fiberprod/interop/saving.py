@@ -7,14 +7,13 @@ written once, and no depth of construction nests the JSON.
 import hashlib
 import json
 import os
-import secrets
-import shutil
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfoNotFoundError
 
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
 from fiberprod.interop import plain
+from fiberprod.interop.files import checked_path, write
 from fiberprod.interop.plain import Json
 from fiberprod.interop.records import RECORDS, migrated
 from fiberprod.scalars.integers import any_digits
@@ -37,10 +36,10 @@ def save(value: Any, path: str | os.PathLike[str]) -> None:
     >>> fp.load(path)
     Dist({'H': '1/3', 'T': '2/3'})
     """
-    target, body = _path(path), _flatten(value)
+    target, body = checked_path(path), _flatten(value)
     text = _dump({"format": "fiberprod", "version": VERSION, "sha256": _digest(body), **body})
     _check_size(len(text) + 1)
-    _write(target, text + "\n")
+    write(target, text + "\n")
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -52,7 +51,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     Traceback (most recent call last):
     fiberprod.errors.InputValueError: ... is damaged: it is not JSON ...
     """
-    source = _path(path)
+    source = checked_path(path)
     _check_size(source.stat().st_size)
     document = _parse(source)
     objects: list[Any] = []
@@ -75,26 +74,6 @@ def load(path: str | os.PathLike[str]) -> Any:
         ) from None
     except _MALFORMED as error:
         raise _damaged(source, f"record {len(objects)} is not valid", error) from None
-
-
-def _write(target: Path, text: str) -> None:
-    """The new file takes the old one's place only once it is whole."""
-    if target.exists() and not target.is_file():  # A pipe or a device must stay what it is.
-        target.write_text(text, "ascii")
-        return
-    target = target.resolve()
-    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
-    try:
-        with draft.open("x", encoding="ascii") as file:
-            if target.exists():
-                target.open("a").close()  # Replacing it would ignore that it is read-only.
-                shutil.copymode(target, draft)
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _flatten(value: Any) -> dict[str, Json]:
@@ -164,12 +143,6 @@ def _digest(body: Json) -> str:
 def _damaged(source: Path, how: str, cause: Exception | None = None) -> InputValueError:
     detail = "" if cause is None else f" ({clip(str(cause), 300)})"
     return InputValueError(f"{source} is damaged: {how}{detail}. Restore it, or save it again.")
-
-
-def _path(path: str | os.PathLike[str]) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise InputTypeError(f"Expected the path of a file, not {brief(path)}.")
-    return Path(path)
 
 
 def _check_size(size: int) -> None:

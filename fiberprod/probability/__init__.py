@@ -4,7 +4,14 @@ from fiberprod.probability.counts import nonnegative, require_observations, requ
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.events import Event, Observable
 from fiberprod.probability.formula import Keep, Margin, differences, gaps
-from fiberprod.probability.kernel import Kernel
+from fiberprod.probability.kernel import Kernel, as_table
 from fiberprod.probability.order import minimum
 from fiberprod.probability.sample import Sample
-from fiberprod.probability.vector import Vector, has_zeros, indicator, multiply, reciprocal
+from fiberprod.probability.vector import (
+    Vector,
+    has_zeros,
+    indicator,
+    multiply,
+    reciprocal,
+    stranded,
+)

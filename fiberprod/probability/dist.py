@@ -21,7 +21,7 @@ from fiberprod.probability.sample import Sample, sample
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import ONE
 from fiberprod.scalars.field import Scalar
-from fiberprod.sets import FinSet, Label, Map, codes, named, product
+from fiberprod.sets import FinSet, Label, Map, codes, named, product, subgrid
 from fiberprod.text import brief, number, require
 
 if TYPE_CHECKING:
@@ -93,6 +93,27 @@ class Dist(Vector):
                 "check `prob` first."
             )
         return Dist._of(self.carrier, inside._product.scaled(1 / inside.total))
+
+    def likelihoods(self, frame: Any) -> tuple[Scalar, ...]:
+        """On a grid, the probability of each row of a dataframe as evidence. A null is unobserved.
+
+        >>> import pandas as pd
+        >>> f = Vector([1, 2, 3, 4], on=fp.Grid({"x": "ab", "y": "cd"})).normalize()
+        >>> f.likelihoods(pd.DataFrame({"x": ["a", "b"], "y": ["d", None]}))
+        (mpq(1,5), mpq(7,10))
+        """
+        from fiberprod.probability import cases
+
+        return cases.likelihoods(self._product, named(self.carrier), frame)
+
+    def posteriors(self, frame: Any, *names: str) -> tuple[Dist, ...]:
+        """For each row of a dataframe as in `likelihoods`, `given(row).marginal(*names)`."""
+        from fiberprod.probability import cases
+
+        onto = subgrid(grid := named(self.carrier), names)
+        products, places = cases.posteriors(self._product, grid, frame, onto)
+        dists = [Dist._of(onto, product) for product in products]
+        return tuple([dists[place] for place in places.tolist()])
 
     def expect(self, func: Observable, *more: Observable) -> Scalar:
         """The mean of `func(label)`, or of the product of several functions.

@@ -6,7 +6,7 @@ aggregate. `>>` composes, `@` is the tensor product, and every set can be copied
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -16,9 +16,10 @@ import numpy as np
 
 from fiberprod import engine
 from fiberprod.engine import Lookup, Product, Rows, Rule, Table
-from fiberprod.errors import InputValueError, UnknownLabelError
+from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
 from fiberprod.probability import algebra
 from fiberprod.probability.dist import Dist
+from fiberprod.probability.reading import matrix
 from fiberprod.probability.vector import Vector, reciprocal
 from fiberprod.scalars.arrays import concatenate
 from fiberprod.scalars.integers import Array
@@ -36,7 +37,7 @@ from fiberprod.sets import (
     product,
     recoding,
 )
-from fiberprod.text import brief, pretty, require
+from fiberprod.text import brief, number, pretty, require
 
 
 @attrs.frozen(init=False, eq=False, repr=False)
@@ -55,21 +56,8 @@ class Kernel:
 
     def __init__(self, rows: Mapping[Any, Dist]) -> None:
         require(rows, Mapping, "The argument of Kernel, {label: Dist},")
-        dom = _inhabited(FinSet(rows.keys()))
-        for label, row in rows.items():
-            require(row, Dist, f"The row of {brief(label)}")
-        cod = next(iter(rows.values())).carrier
-        carriers = [row.carrier for row in rows.values()]
-        if any(map(codes.has_names, carriers)) or all(c == cod for c in carriers):
-            tables = [engine.occupied(x._on(cod, "The rows' carriers")) for x in rows.values()]
-        else:
-            cod = FinSet(distinct(list(chain.from_iterable(carriers))))
-            tables = [_relisted(row, cod) for row in rows.values()]
-        sources = np.repeat(np.arange(dom.size), [len(table.rows) for table in tables])
-        cells = engine.column(sources, dom.size).beside(engine.stack([x.rows for x in tables]))
-        table = Table.grouped(cells, concatenate([x.weights for x in tables]))
-        pairs = product(dom, cod)
-        self.__attrs_init__(Vector._of(pairs, Product.of(codes.cells(pairs), table)), dom)
+        dom = FinSet(rows.keys())
+        self.__attrs_init__(_matrix(dom, list(rows.values()), None), dom)
 
     @staticmethod
     def _of(matrix: Vector, whole: FinSet) -> Kernel:
@@ -86,6 +74,40 @@ class Kernel:
     def cod(self) -> FinSet:
         """The carrier of every row."""
         return self._pairs.q.dom
+
+    @staticmethod
+    def from_matrix(rows: Sequence[Sequence[Any]] | Array, dom: FinSet, cod: FinSet) -> Kernel:
+        """The kernel with a row of masses for each label of `dom`, both in their sets' order.
+
+        >>> Kernel.from_matrix([["1/3", "2/3"]], fp.FinSet("a"), fp.FinSet("xy"))
+        Kernel({'a': Dist({'x': '1/3', 'y': '2/3'})})
+        """
+        require(dom, FinSet, "The domain")
+        require(cod, FinSet, "The codomain")
+        pairs = product(_inhabited(dom), _inhabited(cod, "codomain"))
+        table = Table(codes.rows(pairs), matrix(rows, (dom.size, cod.size), pairs))
+        masses = algebra.nonnegative(Product.of(codes.cells(pairs), table), pairs)
+        sums = (made := Vector._of(pairs, masses)).aggregate(pairs.fst)
+        if sums._product.entries(codes.rows(dom)).common() != 1:
+            label, total = next((x, total) for x, total in sums.items() if total != 1)
+            raise InputValueError(
+                f"The row of {brief(label)} adds up to {number(total)}, not 1; correct it."
+            )
+        return Kernel._of(made, dom)
+
+    @staticmethod
+    def from_function(
+        dom: FinSet, row: Callable[[Label], Dist], cod: FinSet | None = None
+    ) -> Kernel:
+        """The kernel whose row at x is `row(x)`. With `cod`, rows may be on parts of that set.
+
+        >>> Kernel.from_function(fp.FinSet([1, 2]), lambda n: fp.Dist.uniform(range(n)))
+        Kernel({1: Dist({0: 1, 1: 0}), 2: Dist({0: '1/2', 1: '1/2'})})
+        """
+        require(dom, FinSet, "The domain")
+        if not callable(row):
+            raise InputTypeError(f"Expected a function of one label, not {brief(row)}.")
+        return Kernel._of(_matrix(dom, [row(label) for label in dom], cod), dom)
 
     @staticmethod
     def from_map(p: Map) -> Kernel:
@@ -210,6 +232,27 @@ class Kernel:
         return Dist._of(self.cod, joint.aggregate(self._pairs.snd)._product)
 
 
+def _matrix(dom: FinSet, rows: list[Dist], cod: FinSet | None) -> Vector:
+    """The rows as one vector on pairs. The codomain is by default the union of their carriers."""
+    for label, row in zip(_inhabited(dom), rows, strict=True):
+        require(row, Dist, f"The row of {brief(label)}")
+    if cod is None:
+        cod, carriers = rows[0].carrier, [row.carrier for row in rows]
+        if not (any(map(codes.has_names, carriers)) or all(c == cod for c in carriers)):
+            cod = FinSet(distinct(list(chain.from_iterable(carriers))))
+    require(cod, FinSet, "The codomain")
+    tables = [
+        engine.occupied(row._on(cod, "The rows' carriers"))
+        if row.carrier == cod or codes.has_names(row.carrier)
+        else _relisted(row, cod)
+        for row in rows
+    ]
+    sources = codes.rows(dom).take(np.repeat(np.arange(dom.size), [len(x.rows) for x in tables]))
+    cells = sources.beside(engine.stack([x.rows for x in tables]))
+    table, pairs = Table.grouped(cells, concatenate([x.weights for x in tables])), product(dom, cod)
+    return Vector._of(pairs, Product.of(codes.cells(pairs), table))
+
+
 def disintegrate(dist: Dist, p: Map, outcome: Map) -> Kernel:
     """The distribution of `outcome`, given each value of p that has mass."""
     masses = dist.aggregate(p)
@@ -267,7 +310,7 @@ def _relisted(dist: Dist, carrier: FinSet) -> Table:
     return Table(codes.encode_all(carrier, labels), table.weights)
 
 
-def _inhabited(dom: FinSet) -> FinSet:
-    if not dom:
-        raise InputValueError("The domain of a kernel is empty; give it at least one label.")
-    return dom
+def _inhabited(labels: FinSet, role: str = "domain") -> FinSet:
+    if not labels:
+        raise InputValueError(f"The {role} of a kernel is empty; give it at least one label.")
+    return labels

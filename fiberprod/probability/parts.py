@@ -91,7 +91,7 @@ def nonzero_entries(vector: Vector, *others: Vector) -> list[Scalars]:
 
 def frame_of(cells: Map, columns: Mapping[str, Vector], backend: str, floats: bool) -> Any:
     """A frame with a row for each value that a map takes, in turn, and a column for each vector."""
-    from fiberprod.probability.frames import tidy
+    from fiberprod.frames.tidy import tidy
 
     rows = codes.rule(cells).images(codes.rows(cells.dom)).flattened()
     entries = {name: v._on(cells.cod, "The carriers").entries(rows) for name, v in columns.items()}

@@ -49,6 +49,19 @@ def read(values: Any, on: FinSet | None) -> tuple[FinSet, Table]:
     return on, Table(codes.rows(on), _in_order(values, on))
 
 
+def matrix(rows: Any, shape: tuple[int, int], pairs: FinSet) -> Scalars:
+    """The entries of a matrix that is given by rows, one for each of the pairs."""
+    if not isinstance(rows, np.ndarray | list | tuple):
+        raise InputTypeError(f"Give a matrix as a list of rows of numbers, not {brief(rows)}.")
+    values = rows if isinstance(rows, np.ndarray) else _nested(rows)
+    if values.shape != shape:
+        raise InputValueError(
+            f"The matrix has shape {brief(values.shape)}; give {count(shape[0])} rows of "
+            f"{count(shape[1])} entries."
+        )
+    return _in_order(values.ravel(), pairs)
+
+
 def _in_order(values: Any, on: FinSet) -> Scalars:
     if isinstance(values, Iterator | range):
         values = list(islice(values, on.size + 1))
@@ -71,7 +84,7 @@ def _in_order(values: Any, on: FinSet) -> Scalars:
 def _nested(rows: Sequence[Any]) -> Any:
     """Lists of lists as an array. numpy would drop a mask, and read a Series by position."""
     shape, level = [len(rows)], list(rows)
-    while level and any(isinstance(x, Iterable) and not isinstance(x, str) for x in level):
+    while any(issubclass(x, Iterable) and not issubclass(x, str) for x in set(map(type, level))):
         for row in level:
             if type(row) not in (list, tuple, range, np.ndarray) or getattr(row, "ndim", 1) == 0:
                 raise InputTypeError(f"A row of entries must be a list, not {brief(row)}.")

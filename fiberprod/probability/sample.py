@@ -47,7 +47,7 @@ class Sample(Sequence[Any]):
         0  a
         1  a
         """
-        from fiberprod.probability.frames import tidy
+        from fiberprod.frames.tidy import tidy
 
         return tidy(self.carrier, self._rows, {}, backend)
 

@@ -305,7 +305,7 @@ class Vector:
         0  a   1/4
         1  b     2
         """
-        from fiberprod.probability.frames import tidy
+        from fiberprod.frames.tidy import tidy
 
         require(zeros, bool, "`zeros`")
         rows = codes.rows(self.carrier) if zeros else engine.occupied(self._product).rows

@@ -15,14 +15,14 @@ import numpy as np
 
 from fiberprod.engine import Rows, Table, box, from_keys
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
+from fiberprod.frames import columns, engines, published
+from fiberprod.frames.columns import Column
 from fiberprod.probability import Vector, parts
 from fiberprod.scalars.arrays import Scalars, integers, ones
 from fiberprod.scalars.integers import WORD, Array
 from fiberprod.sets import FinSet, Grid, Label, clean, distinct, subgrid, unambiguous
 from fiberprod.sets.codes import cells, encode_all
 from fiberprod.sets.lookalikes import difference, hint, twins_among
-from fiberprod.tables import columns, engines, published
-from fiberprod.tables.columns import Column
 from fiberprod.text import brief, count, listing, number, require
 
 

@@ -20,7 +20,7 @@ from time import perf_counter
 
 import numpy as np
 
-from fiberprod.engine import plan
+from fiberprod.engine import plan, steps
 
 BENCHMARKS = []
 
@@ -51,12 +51,13 @@ def _kilobytes(field):
 
 def forget_plans():
     """A plan is reused for work of the same shape, but each timed run has to make its own."""
-    for planner in plan.marginal, plan.marginals, plan.cliques:
+    for planner in plan.marginal, plan.marginals, plan.cliques, steps.matrices:
         planner.cache_clear()
 
 
-def measure(work, repeat_for=1.0):
+def measure(work, repeat_for=1.0, keep_plans=False):
     """The answer, the best time, and the growth of resident memory at its peak (Linux, glibc)."""
+    forget_plans()
     gc.freeze()  # What the other contenders left behind must not slow this one's collections.
     ctypes.CDLL("libc.so.6").malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
@@ -66,7 +67,8 @@ def measure(work, repeat_for=1.0):
     megabytes = max(_kilobytes("VmHWM") - before, 0) / 1024
     runs = 1
     while runs < 2 or perf_counter() - start < repeat_for + best:  # The first run may import.
-        forget_plans()
+        if not keep_plans:
+            forget_plans()
         begun = perf_counter()
         work()
         best, runs = min(best, perf_counter() - begun), runs + 1

@@ -9,7 +9,7 @@ import pytest
 from gmpy2 import mpq
 
 import fiberprod as fp
-from fiberprod.probability import frames
+from fiberprod.frames import tidy as frames
 
 GRID = fp.Grid({"x": ["lo", "hi", None], "n": [2**53 + 1, None], "day": [dt.date(2020, 1, 1)]})
 backends = pytest.mark.parametrize("backend", frames.BACKENDS)

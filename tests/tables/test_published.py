@@ -7,7 +7,7 @@ from gmpy2 import mpq
 
 import fiberprod as fp
 from fiberprod.decomposable import DecomposableModel
-from fiberprod.tables import engines
+from fiberprod.frames import engines
 from tests.tables.conftest import ENGINES
 
 

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fiberprod as fp
-from fiberprod.tables import engines
+from fiberprod.frames import engines
 from tests.tables.conftest import ENGINES
 
 

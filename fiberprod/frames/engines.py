@@ -13,10 +13,10 @@ import numpy as np
 from narwhals.exceptions import DuplicateError
 
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
+from fiberprod.frames.columns import Column, factorize, is_arrow, not_plain
+from fiberprod.frames.published import SPELLINGS
 from fiberprod.scalars.integers import WORD, Array
 from fiberprod.sets.lookalikes import hint
-from fiberprod.tables.columns import Column, factorize, is_arrow, not_plain
-from fiberprod.tables.published import SPELLINGS
 from fiberprod.text import brief, listing
 
 _SAMPLE = 2**15  # The first rows of a frame in memory, which tell whether grouping pays.

@@ -11,11 +11,11 @@ import numpy as np
 from gmpy2 import mpq
 
 from fiberprod.errors import FiberprodError, InputTypeError
+from fiberprod.frames import published, times
 from fiberprod.scalars.arrays import Scalars, array, integers
 from fiberprod.scalars.gate import rational
 from fiberprod.scalars.integers import WORD, Array
 from fiberprod.sets.labels import Label, clean, leaves, unambiguous
-from fiberprod.tables import published, times
 from fiberprod.text import brief
 
 Column: TypeAlias = "nw.Series[Any]"

@@ -1,0 +1,1 @@
+"""Dataframes of any engine, to and from labels and integer codes. Nothing here knows a vector."""
