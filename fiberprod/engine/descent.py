@@ -43,7 +43,7 @@ def _descend(vector: Product, semiring: Semiring, count: int, pick: Pick) -> Row
         return _no_rows(vector.cells)
     # A table that sums to one may still have any greatest entry.
     outlines = _headless(graph) if semiring.greatest else graph.outlines
-    (cliques,) = plan.cliques(outlines).run(graph.tables, semiring)
+    (cliques,) = graph.run(plan.cliques(outlines), semiring)
     chosen: dict[int, Array] = {}
     for variables, table in reversed(cliques):
         given = table.rows.select([n for n, x in enumerate(variables) if x in chosen])

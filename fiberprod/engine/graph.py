@@ -10,16 +10,20 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 
 from fiberprod.engine.cells import Cells
+from fiberprod.engine.narrowing import narrowed, possible_levels
 from fiberprod.engine.product import Block, Factor, Product, flattened
 from fiberprod.engine.rows import Rows, box
 from fiberprod.engine.rule import Axes, Lookup, Part, are_plain, moved
-from fiberprod.engine.schedule import NOTHING, Outline
+from fiberprod.engine.schedule import NOTHING, Outline, Plan
+from fiberprod.engine.semiring import Semiring
 from fiberprod.engine.table import Table
-from fiberprod.scalars.arrays import ONE, ZERO, constant, ones
+from fiberprod.scalars.arrays import ONE, ZERO, ones
 from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.integers import Array
 from fiberprod.scalars.oracle import formally
 
 _UNPRUNED = 3  # With no more factors than this, looking for heads costs more than it saves.
@@ -39,6 +43,7 @@ class Graph:
         self.lookups: dict[Hashable, Lookup] = {}
         self.definitions: dict[Table, list[Lookup]] = {}
         self.fixed: dict[int, int] = {}
+        self.levels: dict[int, Array] = {}  # The only codes that the tables have for a variable.
         self.scale: Scalar = ONE
         self.spent = 0
         self.beliefs: defaultdict[int, list[tuple[Axes, Table]]] | None = None
@@ -61,7 +66,15 @@ class Graph:
             (tuple(parts if is_direct and are_plain(parts) else map(self._add, parts)), table)
             for table, parts in factors
         ]
-        self._outline(self._sliced(scoped + list(self._defined())))
+        scoped = self._sliced(scoped + list(self._defined()))
+        self._outline(self._narrowed(scoped) if len(scoped) > _UNPRUNED else scoped)
+
+    def run(self, plan: Plan, semiring: Semiring) -> list[list[tuple[Axes, Table]]]:
+        """The tables of each of the plan's answers, with their variables."""
+        answers = plan.run(self.tables, semiring)
+        if not self.levels:
+            return answers
+        return [[(x, self._widened(x, table)) for x, table in answer] for answer in answers]
 
     @staticmethod
     def of(product: Product, asked: Sequence[Part] = (), *, whole: bool = False) -> Graph:
@@ -157,6 +170,24 @@ class Graph:
             for scope, table in scoped
         ]
 
+    def _narrowed(self, scoped: list[tuple[Axes, Table]]) -> list[tuple[Axes, Table]]:
+        if not (levels := possible_levels(scoped)):
+            return scoped
+        self.levels = {x: codes for x, codes in levels.items() if len(codes) > 1}
+        self.fixed.update((x, int(codes[0])) for x, codes in levels.items() if len(codes) == 1)
+        return self._sliced([(scope, narrowed(scope, x, self.levels)) for scope, x in scoped])
+
+    def _widened(self, variables: Axes, table: Table) -> Table:
+        """A table that a plan has made, on all codes of its variables."""
+        if self.levels.keys().isdisjoint(variables):
+            return table
+        pairs = zip(variables, table.rows.columns, strict=True)
+        columns = tuple(
+            [self.levels[x][codes] if x in self.levels else codes for x, codes in pairs]
+        )
+        sizes = tuple([self.sizes[x] for x in variables])
+        return Table.grouped(Rows(sizes, columns, table.rows.shape), table.weights)
+
     def _outline(self, scoped: list[tuple[Axes, Table]]) -> None:
         if 0 in self.sizes.values():
             scoped, self.scale, self.sizes = [], ZERO, {}
@@ -172,7 +203,7 @@ class Graph:
                 table = _settled(table)
             else:
                 new = tuple([n for n, variable in enumerate(scope) if variable not in seen])
-                table, columns, total = _conditional(table, new)
+                table, columns, total = table.remembered(new, partial(_conditional, table, new))
                 if total is not ONE:
                     self.scale = self.scale * total
                 head = frozenset([scope[n] for n in columns])
@@ -183,23 +214,18 @@ class Graph:
             self.tables.append(table)
         # A variable that no table would be left to sum over counts once for each level.
         for variable in sorted(self.sizes.keys() - covered):
-            sizes = (self.sizes[variable],)
+            sizes = (
+                len(self.levels[variable]) if variable in self.levels else self.sizes[variable],
+            )
             outlines.append(Outline((variable,), sizes, None, NOTHING))
             self.tables.append(Table(box(sizes), ones(*sizes)))
         self.outlines = tuple(outlines)
 
 
-def _memo(table: Table) -> dict[object, object]:
-    if table.memo is None:
-        table.memo = {}
-    return table.memo
-
-
 def _settled(table: Table) -> Table:
     """The table in the form that is cheapest to add."""
-    if (weights := _memo(table).get(None)) is None:
-        weights = _memo(table)[None] = table.weights.settled()
-    return table if weights is table.weights else Table(table.rows, weights)  # type: ignore[arg-type]
+    weights = table.remembered("settled", table.weights.settled)
+    return table if weights is table.weights else Table(table.rows, weights)
 
 
 def _conditional(table: Table, new: Axes) -> tuple[Table, Axes, Scalar]:
@@ -207,13 +233,8 @@ def _conditional(table: Table, new: Axes) -> tuple[Table, Axes, Scalar]:
 
     The likeliest such columns are the `new` ones, whose variables no earlier factor has.
     """
-    if (found := _memo(table).get(new)) is None:
-        found = _memo(table)[new] = _find_head(Table(table.rows, _settled(table).weights), new)
-    return found  # type: ignore[return-value]
-
-
-def _find_head(table: Table, new: Axes) -> tuple[Table, Axes, Scalar]:
     rows, weights, width = table.rows, table.weights, len(table.rows.sizes)
+    table = Table(rows, weights.settled())
     candidates = [new] if 0 < len(new) < width else []
     if weights.is_rational and table.cells <= 64 * len(rows):
         candidates += [(n,) for n in reversed(range(width)) if (n,) != new]
@@ -223,9 +244,9 @@ def _find_head(table: Table, new: Axes) -> tuple[Table, Axes, Scalar]:
         tail = rows.select([n for n in range(width) if n not in head])
         if (size := math.prod(tail.sizes)) <= len(rows):
             with formally():  # What is remembered of a table has to hold at every point.
-                total = weights.sum_by(tail.keys, size).common()
+                total = table.weights.sum_by(tail.keys, size).common()
                 if total == 1:
                     return table, head, ONE
             if total is not None and weights.is_rational and total > 0:
-                return Table(rows, weights * constant(1 / total)), head, total
+                return Table(rows, table.weights.scaled(1 / total)), head, total
     return table, (), ONE

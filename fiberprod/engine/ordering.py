@@ -10,6 +10,7 @@ import heapq
 import math
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
+from random import Random
 from typing import NamedTuple, TypeAlias
 
 Scope: TypeAlias = frozenset[int]
@@ -25,19 +26,13 @@ class Clique(NamedTuple):
     separator: Scope
 
 
-def eliminate(scopes: Iterable[Scope], kept: Scope, sizes: Mapping[int, int]) -> list[Clique]:
-    """The cliques, in order, that eliminate every variable of the scopes that is not kept.
+def ears(scopes: Iterable[Scope], kept: Scope) -> tuple[list[Clique], list[Scope]]:
+    """The cliques that need no search, and the scopes that are left to eliminate after them.
 
-    >>> order = eliminate(map(frozenset, [{0, 1}, {1, 2}]), frozenset({2}), {0: 2, 1: 2, 2: 2})
+    >>> order, _ = ears(map(frozenset, [{0, 1}, {1, 2}]), kept=frozenset({2}))
     >>> [(set(eliminated), set(separator)) for eliminated, separator in order]
     [({0}, {1}), ({1}, {2})]
     """
-    cliques, core = _ears(scopes, kept)
-    return cliques + list(_least_fill(core, kept, sizes)) if core else cliques
-
-
-def _ears(scopes: Iterable[Scope], kept: Scope) -> tuple[list[Clique], list[Scope]]:
-    """The cliques that need no search, and the scopes that are left to eliminate after them."""
     holders: defaultdict[int, dict[Scope, None]] = defaultdict(dict)
     for scope in scopes:
         for variable in scope:
@@ -65,17 +60,28 @@ def _ears(scopes: Iterable[Scope], kept: Scope) -> tuple[list[Clique], list[Scop
     return cliques, list(core)
 
 
-def _least_fill(scopes: list[Scope], kept: Scope, sizes: Mapping[int, int]) -> Iterator[Clique]:
+def least_fill(
+    scopes: list[Scope], kept: Scope, sizes: Mapping[int, int], attempt: int
+) -> Iterator[Clique]:
+    """A greedy order. Each further `attempt` weighs the variables in another fixed way."""
     neighbours: defaultdict[int, set[int]] = defaultdict(set)
     for scope in scopes:
         for variable in scope:
             neighbours[variable] |= scope
 
-    def rank(variable: int) -> tuple[int, int, int, int]:
+    noise = Random(attempt) if attempt > 1 else None
+    size = sizes.__getitem__
+
+    def rank(variable: int) -> tuple[float, float, int, int]:
         clique = neighbours[variable]
-        if (cells := math.prod(map(sizes.__getitem__, clique))) > _LARGE:
-            return cells, 0, cells, variable
-        return 0, sum([len(clique - neighbours[other]) for other in clique]), cells, variable
+        cells, weight = math.prod(map(size, clique)), noise.uniform(1, 3) if noise else 1
+        if cells > _LARGE:
+            return cells if cells > _HOPELESS else cells * weight, 0, cells, variable
+        if attempt:
+            fill = sum([size(x) * sum(map(size, clique - neighbours[x])) for x in clique])
+        else:
+            fill = sum([len(clique - neighbours[x]) for x in clique])
+        return 0, fill * weight, cells, variable
 
     ranks = {variable: rank(variable) for variable in neighbours if variable not in kept}
     heap = sorted(ranks.values())

@@ -8,17 +8,17 @@ Bayesian network a question costs only what its ancestors cost.
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from operator import attrgetter
 
-from fiberprod.engine.ordering import Clique, Scope, eliminate
+from fiberprod.engine.ordering import Clique, Scope, ears, least_fill
+from fiberprod.engine.rows import MAX_CELLS
 from fiberprod.engine.schedule import (
     NOTHING,
-    STEP_COST,
     Outline,
     Plan,
     Schedule,
@@ -26,44 +26,77 @@ from fiberprod.engine.schedule import (
     TooWideError,
 )
 
+_PLANNING = 1000  # A step is worth planning again for a chance to save this many multiplications.
+_NEARLY = 100  # Another order may shrink a table by this much.
 _CHILDREN = 3  # A clique with more children is split, so that no message joins many others.
 
 
 @lru_cache(128)
 def marginal(factors: tuple[Outline, ...], kept: Scope) -> Plan:
     """The plan whose one answer is tables on kept variables, with the sum as their product."""
-    planner = _Planner(factors)
-    return planner.plan([planner.marginal(kept)])
+    return _best(factors, lambda planner: [planner.marginal(kept)])
 
 
 @lru_cache(32)
 def marginals(factors: tuple[Outline, ...], targets: tuple[Scope, ...]) -> Plan:
-    """The plan with an answer as in `marginal` for each target, from two passes over one tree."""
-    plans = []
-    with suppress(TooWideError):
-        planner = _Planner(factors)
-        plans.append(planner.plan(planner.calibrated(targets)))
-    # Each target may need so few factors that an order of its own is worth the search.
-    if not plans or plans[0].cost > 10 * STEP_COST * len(targets) * len(factors):
-        with suppress(*[TooWideError] if plans else []):
-            planner = _Planner(factors)
-            plans.append(planner.plan(list(map(planner.marginal, targets))))
+    """The plan with an answer as in `marginal` for each target, from two passes over one tree.
+
+    If each target needs few of the factors, an order of its own may be cheaper, or the only way.
+    """
+
+    def apart(planner: _Planner) -> list[list[Slot]]:
+        return list(map(planner.marginal, targets))
+
+    try:
+        plans = [_best(factors, lambda planner: planner.calibrated(targets))]
+    except TooWideError:
+        return _best(factors, apart, attempts=2)
+    if plans[0].cost > _PLANNING * len(targets) * len(factors):
+        with suppress(TooWideError):
+            plans.append(_best(factors, apart, attempts=2))
     return min(plans, key=attrgetter("cost"))
 
 
 @lru_cache(128)
 def cliques(factors: tuple[Outline, ...], order: tuple[Clique, ...] = ()) -> Plan:
     """The plan whose one answer is each clique's table, before its variables are summed out."""
-    planner = _Planner(factors)
-    return planner.plan([planner.cliques(order)])
+    return _best(factors, lambda planner: [planner.cliques(order)])
+
+
+def _best(
+    factors: Sequence[Outline], ask: Callable[[_Planner], list[list[Slot]]], attempts: int = 64
+) -> Plan:
+    """The cheapest plan from several orders. The search stops once it costs a share of the run."""
+    plans: list[Plan] = []
+    for attempt in range(attempts):
+        planner = _Planner(factors, attempt)
+        try:
+            plans.append(planner.plan(ask(planner)))
+        except TooWideError as error:
+            is_last = attempt >= min(3, attempts - 1) or not planner.had_choice
+            if not plans and (is_last or error.cells > _NEARLY * MAX_CELLS):
+                raise
+        effort = _PLANNING * len(planner.steps) * (attempt + 1)
+        if plans and (not planner.had_choice or effort >= min(plan.cost for plan in plans)):
+            break
+    return min(plans, key=attrgetter("cost"))
 
 
 class _Planner(Schedule):
     """Passes messages between cliques."""
 
+    def __init__(self, factors: Sequence[Outline], attempt: int) -> None:
+        super().__init__(factors)
+        self.attempt, self.had_choice = attempt, False
+
+    def _order(self, scopes: Iterable[Scope], kept: Scope) -> list[Clique]:
+        order, core = ears(scopes, kept)
+        self.had_choice |= bool(core)
+        return [*order, *least_fill(core, kept, self.sizes, self.attempt)] if core else order
+
     def marginal(self, kept: Scope) -> list[Slot]:
         slots, _ = _without_barren(self.inputs, kept)
-        order = eliminate([slot.scope for slot in slots], kept, self.sizes)
+        order = self._order([slot.scope for slot in slots], kept)
         homes = _Homes(order, slots)
         for n, clique in enumerate(order):
             homes.add(self._message(homes.slots[n], clique.separator))
@@ -71,7 +104,7 @@ class _Planner(Schedule):
 
     def cliques(self, order: Sequence[Clique]) -> list[Slot]:
         slots, found = _without_barren(self.inputs, NOTHING)
-        order = order or eliminate([slot.scope for slot in slots], NOTHING, self.sizes)
+        order = order or self._order([slot.scope for slot in slots], NOTHING)
         homes = _Homes(order, slots)
         for n, clique in enumerate(order):
             found.append(self._product(homes.slots[n], clique.eliminated | clique.separator))
@@ -80,7 +113,7 @@ class _Planner(Schedule):
 
     def calibrated(self, targets: Sequence[Scope]) -> list[list[Slot]]:
         slots, _ = _without_barren(self.inputs, NOTHING.union(*targets))
-        order = eliminate(chain([slot.scope for slot in slots], targets), NOTHING, self.sizes)
+        order = self._order(chain([slot.scope for slot in slots], targets), NOTHING)
         homes = _Homes(order, slots)
         own, root = homes.slots, len(order)
         separators = [*(clique.separator for clique in order), NOTHING]
@@ -122,10 +155,10 @@ class _Planner(Schedule):
 
     def _message(self, slots: list[Slot], kept: Scope) -> list[Slot]:
         """Tables on kept variables whose product is the sum of the product of these."""
-        if len(slots) > 1:
-            slots = self._distinct(_without_barren(slots, kept)[0])
-        elif slots and slots[0].head and kept.isdisjoint(slots[0].head):
-            return []
+        if len(slots) == 1:
+            is_barren = slots[0].head and kept.isdisjoint(slots[0].head)
+            return [] if is_barren else [self._summed(slots[0], kept)]
+        slots = self._distinct(_without_barren(slots, kept)[0])
         while unkept := NOTHING.union(*[slot.scope for slot in slots]) - kept:
             if len(slots) == 1:
                 return [self._summed(slots[0], kept)]
@@ -171,16 +204,17 @@ class _Homes:
 
 def _without_barren(slots: list[Slot], kept: Scope) -> tuple[list[Slot], list[Slot]]:
     """The tables that a sum needs, and those that it can drop, in the order of dropping."""
-    owners = {
-        x: slot for slot in slots if slot.head and kept.isdisjoint(slot.head) for x in slot.head
-    }
+    owners = {x: y for y in slots if y.head and kept.isdisjoint(y.head) for x in y.head}
     if not owners:
         return slots, []
-    uses = Counter(chain.from_iterable([slot.variables for slot in slots]))
+    uses: dict[int, int] = {}
+    for slot in slots:
+        for x in slot.variables:
+            uses[x] = uses.get(x, 0) + 1
     dropped: dict[Slot, None] = {}
     todo = [x for x in owners if uses[x] == 1]
     for variable in todo:
-        if (slot := owners[variable]) not in dropped and all(uses[x] == 1 for x in slot.head):
+        if (slot := owners[variable]) not in dropped and max(map(uses.__getitem__, slot.head)) == 1:
             dropped[slot] = None
             for x in slot.variables:
                 uses[x] -= 1

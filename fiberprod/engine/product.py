@@ -140,7 +140,7 @@ class Product:
             return self.table.listed(rows)
         found = [factor.table.at(factor.columns(rows)) for factor in self.factors]
         whole = reduce(mul, found) if found else ones(1)
-        return (whole if self.scale is ONE else whole * constant(self.scale)).rearranged(rows.flat)
+        return (whole if self.scale is ONE else whole.scaled(self.scale)).rearranged(rows.flat)
 
     def pull(self, rule: Rule, cells: Cells, reach: Reach) -> Product:
         """The vector x ↦ self[rule(x)], on the cells of the rule's domain."""
@@ -213,7 +213,7 @@ class Product:
         if number is ONE:
             return self
         if self.table is not None:
-            table = Table(self.table.rows, self.table.weights * constant(number))
+            table = Table(self.table.rows, self.table.weights.scaled(number))
             return Product.of(self.cells, table, self.semiring)
         scale = product(self.scale, number)
         return Product(self.cells, self.terms, scale, self.semiring, None, self.cache)
@@ -232,7 +232,7 @@ class Product:
         tables = [table for table, _ in self.factors]
         if not tables:
             return self
-        tables[0] = Table(tables[0].rows, tables[0].weights * constant(self.scale))
+        tables[0] = Table(tables[0].rows, tables[0].weights.scaled(self.scale))
         pairs = zip(tables, self.factors, strict=True)
         return Product(
             self.cells, tuple([Factor(x.map(methodcaller("boxed")), y.parts) for x, y in pairs])

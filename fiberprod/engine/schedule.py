@@ -14,10 +14,10 @@ from typing import NamedTuple
 import attrs
 
 from fiberprod.engine.ordering import Scope
-from fiberprod.engine.rows import MAX_CELLS, box, listing_limit
+from fiberprod.engine.rows import MAX_CELLS, listing_limit
 from fiberprod.engine.rule import Axes
 from fiberprod.engine.semiring import Semiring
-from fiberprod.engine.steps import Contract, Join, Step, Sum, matrices
+from fiberprod.engine.steps import Contract, Join, Step, Sum, contraction
 from fiberprod.engine.table import Table
 from fiberprod.errors import TooLargeError
 from fiberprod.text import count
@@ -56,6 +56,7 @@ class Slot:
 
     number: int
     variables: Axes
+    sizes: Axes
     scope: Scope
     head: Scope
     rows: int
@@ -93,7 +94,9 @@ class Schedule:
         for n, (variables, sizes, rows, head) in enumerate(factors):
             self.sizes.update(zip(variables, sizes, strict=True))
             length = math.prod(sizes) if rows is None else rows
-            self.inputs.append(Slot(n, variables, frozenset(variables), head, length, rows is None))
+            self.inputs.append(
+                Slot(n, variables, sizes, frozenset(variables), head, length, rows is None)
+            )
         self.steps: list[tuple[Step, int, int, int, int]] = []
         self.made: dict[tuple[Slot, Slot | None, Scope], Slot] = {}
 
@@ -142,20 +145,22 @@ class Schedule:
             columns = tuple(sorted(map(slot.variables.index, scope)))
             variables, cells = tuple([slot.variables[n] for n in columns]), self._cells(scope)
             is_dense = densely or cells <= 2 * slot.rows + 64
-            made = self._slot(key, Sum(columns, is_dense), variables, is_dense, slot.rows)
+            made = self._slot(Sum(columns, is_dense), slot, slot, variables, scope, slot.rows)
+            self.made[key] = made
             if len(slot.scope) - len(scope) == len(slot.head - scope):
                 made.head = slot.head & scope
         return made
 
     def _joined(self, a: Slot, b: Slot, needed: Scope) -> Slot:
-        if not (a.scope - b.scope <= needed and b.scope - a.scope <= needed):
+        if not a.scope ^ b.scope <= needed:
             a, b = self._summed(a, needed | b.scope), self._summed(b, needed | a.scope)
         whole = a.scope | b.scope
         if (made := self.made.get(key := (a, b, scope := whole & needed))) is not None:
             return made
         if not (a.is_dense and b.is_dense) and self._are_nearly_dense(a, b, scope):
             a, b = self._summed(a, whole, densely=True), self._summed(b, whole, densely=True)
-        made = (self._contracted if a.is_dense and b.is_dense else self._paired)(key, a, b)
+        join = self._contracted if a.is_dense and b.is_dense else self._paired
+        self.made[key] = made = join(a, b, scope)
         # Conditionals that do not depend on each other both ways multiply to a conditional.
         if a.head and b.head and (a.head.isdisjoint(b.scope) or b.head.isdisjoint(a.scope)):
             head = a.head | b.head
@@ -172,39 +177,20 @@ class Schedule:
             and self._cells(scope) <= MAX_CELLS
         )
 
-    def _contracted(self, key: tuple[Slot, Slot | None, Scope], a: Slot, b: Slot) -> Slot:
-        stack, rows, inner = list[int](), list[int](), list[int]()
-        for n, variable in enumerate(a.variables):
-            if variable not in b.scope:
-                rows.append(n)
-            else:
-                (stack if variable in key[2] else inner).append(n)
-        columns = [n for n, variable in enumerate(b.variables) if variable not in a.scope]
-        variables = tuple(
-            [a.variables[n] for n in stack + rows] + [b.variables[n] for n in columns]
-        )
-        size, place = self.sizes.__getitem__, b.variables.index
-        if (cells := math.prod(sizes := tuple(map(size, variables)))) > MAX_CELLS:
-            raise TooWideError(cells, variables)
-        step = Contract(
-            matrices(tuple(map(size, a.variables)), tuple(stack), tuple(rows), tuple(inner)),
-            matrices(
-                tuple(map(size, b.variables)),
-                tuple([place(a.variables[n]) for n in stack]),
-                tuple([place(a.variables[n]) for n in inner]),
-                tuple(columns),
-            ),
-            box(sizes),
-        )
-        work = a.rows * math.prod(sizes[len(sizes) - len(columns) :])
-        return self._slot(key, step, variables, True, work, (a, b))
+    def _contracted(self, a: Slot, b: Slot, scope: Scope) -> Slot:
+        if a.rows * b.rows > MAX_CELLS and (cells := self._cells(scope)) > MAX_CELLS:
+            raise TooWideError(cells, tuple(sorted(scope)))
+        partners = tuple([b.variables.index(x) if x in b.scope else -1 for x in a.variables])
+        step = contraction(a.sizes, b.sizes, partners, tuple(map(scope.__contains__, a.variables)))
+        variables = tuple(map((a.variables + b.variables).__getitem__, step.columns))
+        return self._slot(step, a, b, variables, scope, step.work)
 
-    def _paired(self, key: tuple[Slot, Slot | None, Scope], a: Slot, b: Slot) -> Slot:
+    def _paired(self, a: Slot, b: Slot, scope: Scope) -> Slot:
         if a.scope < b.scope or (a.scope == b.scope and a.rows > b.rows):
             a, b = b, a
         theirs = tuple([n for n, variable in enumerate(b.variables) if variable in a.scope])
         shared = tuple([a.variables.index(b.variables[n]) for n in theirs]), theirs
-        left = tuple([n for n, variable in enumerate(a.variables) if variable in key[2]])
+        left = tuple([n for n, variable in enumerate(a.variables) if variable in scope])
         right = tuple([n for n, variable in enumerate(b.variables) if variable not in a.scope])
         variables = tuple([a.variables[n] for n in left] + [b.variables[n] for n in right])
         # How many rows of two sparse tables meet is known only when they do.
@@ -215,26 +201,25 @@ class Schedule:
         if right and pairs > listing_limit(len(variables)):
             raise TooWideError(pairs, variables)
         is_dense = self._cells(variables) <= min(2 * pairs + 64, MAX_CELLS)
-        return self._slot(
-            key, Join(shared, (left, right), is_dense), variables, is_dense, pairs, (a, b)
-        )
+        return self._slot(Join(shared, (left, right), is_dense), a, b, variables, scope, pairs)
 
-    def _slot(
-        self,
-        key: tuple[Slot, Slot | None, Scope],
-        step: Step,
-        variables: Axes,
-        is_dense: bool,
-        work: int,
-        operands: tuple[Slot, Slot] | None = None,
-    ) -> Slot:
+    def _slot(self, step: Step, a: Slot, b: Slot, variables: Axes, scope: Scope, work: int) -> Slot:
         """Records a step that takes `work` multiplications or additions."""
-        left, right = operands or (key[0], key[0])
-        rows = self._cells(variables) if is_dense else work
-        made = Slot(len(self.inputs) + len(self.steps), variables, key[2], NOTHING, rows, is_dense)
-        self.steps.append((step, left.number, right.number, made.number, work))
-        self.made[key] = made
-        return made
+        sizes, number = (
+            tuple(map(self.sizes.__getitem__, variables)),
+            len(self.inputs) + len(self.steps),
+        )
+        self.steps.append((step, a.number, b.number, number, work))
+        is_dense = isinstance(step, Contract) or step.dense
+        return Slot(
+            number,
+            variables,
+            sizes,
+            scope,
+            NOTHING,
+            math.prod(sizes) if is_dense else work,
+            is_dense,
+        )
 
     def _cells(self, variables: Iterable[int]) -> int:
         return math.prod(map(self.sizes.__getitem__, variables))

@@ -5,6 +5,7 @@ For dense tables that is a product of matrices. Otherwise it is a join on the sh
 
 import math
 from functools import lru_cache
+from operator import methodcaller
 from typing import NamedTuple, TypeAlias
 
 from fiberprod.engine.rows import Rows, box, match, pairs
@@ -47,11 +48,16 @@ class Join(NamedTuple):
 
 
 class Contract(NamedTuple):
-    """Lays two dense tables out as stacks of matrices, and multiplies those."""
+    """Lays two dense tables out as stacks of matrices, and multiplies those.
+
+    The result's `columns` are positions among those of the first table and then of the second.
+    """
 
     left: Move
     right: Move
     rows: Rows
+    columns: Axes
+    work: int
 
     def __call__(self, left: Table, right: Table, _: Semiring) -> Table:
         return Table(self.rows, left.weights.contract(self.left, right.weights, self.right))
@@ -61,12 +67,35 @@ Step: TypeAlias = Sum | Join | Contract
 
 
 @lru_cache(4096)
-def matrices(sizes: tuple[int, ...], stack: Axes, rows: Axes, columns: Axes) -> Move:
-    """The move that makes a stack of matrices of a box, each index from some of its columns."""
-    order = stack + rows + columns
-    shape = [math.prod([sizes[n] for n in group]) for group in (stack, rows, columns)]
-    if order == tuple(range(len(order))):
-        return lambda values: values.reshape(shape)
+def contraction(left: Axes, right: Axes, partners: Axes, kept: tuple[bool, ...]) -> Contract:
+    """The step for boxes of these sizes.
+
+    Each column of the first has a partner in the second, or -1, and is kept or else summed out.
+    """
+    stack, rows, inner = [], [], []
+    for n, partner in enumerate(partners):
+        if partner < 0:
+            rows.append(n)
+        elif kept[n]:
+            stack.append(n)
+        else:
+            inner.append(n)
+    columns = [n for n in range(len(right)) if n not in partners]
+    outer = [left[n] for n in stack + rows] + [right[n] for n in columns]
+    depth, height = math.prod(outer[: len(stack)]), math.prod(outer[len(stack) : len(stack + rows)])
+    width = math.prod(outer[len(stack + rows) :])
+    return Contract(
+        _move(left, stack + rows + inner, (depth, height, -1)),
+        _move(right, [partners[n] for n in stack + inner] + columns, (depth, -1, width)),
+        box(tuple(outer)),
+        (*stack, *rows, *[len(left) + n for n in columns]),
+        math.prod(left) * width,
+    )
+
+
+def _move(sizes: Axes, order: list[int], shape: Axes) -> Move:
+    if order == sorted(order):
+        return methodcaller("reshape", shape)
     return lambda values: values.reshape(sizes).transpose(order).reshape(shape)
 
 

@@ -19,7 +19,7 @@ from fiberprod.engine.rule import Axes, Lookup, Part, Rule
 from fiberprod.engine.schedule import NOTHING, Outline, TooWideError
 from fiberprod.engine.semiring import Semiring
 from fiberprod.engine.table import Table
-from fiberprod.scalars.arrays import ONE, constant, ones, product
+from fiberprod.scalars.arrays import ONE, ones, product
 from fiberprod.scalars.field import Scalar
 
 _POINT = Cells(())
@@ -56,7 +56,7 @@ def push(vector: Product, rule: Rule, onto: Cells) -> Product:
         for variables, table in _answer(graph, kept, vector)
         if table not in implied
     ]
-    result = _assembled(graph, answer, images, derived, onto, vector)
+    result = _assembled(graph, answer, images, derived, onto, vector, graph.scale)
     if result.table is not None and images:
         vector.cache.message = Message(vector.cells, rule.parts, result.table)
     return result.scaled(vector.scale)
@@ -71,9 +71,10 @@ def margins(
     graph = Graph.of(vector, [part for parts in scopes for part in parts], whole=True)
     images = [list(map(graph.variable, parts)) for parts in scopes]
     targets = tuple([frozenset(variables).difference(graph.fixed) for variables in images])
-    answers = plan.marginals(graph.outlines, targets).run(graph.tables, vector.semiring)
+    answers = graph.run(plan.marginals(graph.outlines, targets), vector.semiring)
+    scale = product(graph.scale, vector.scale)
     return [
-        _assembled(graph, answer, variables, {}, onto, vector, vector.scale)
+        _assembled(graph, answer, variables, {}, onto, vector, scale)
         for answer, variables, onto in zip(answers, images, ontos, strict=True)
     ]
 
@@ -101,7 +102,7 @@ def _answer(graph: Graph, kept: Scope, vector: Product) -> Answer:
                 columns = [n for n, variable in enumerate(variables) if variable in kept]
                 return [(tuple([variables[n] for n in columns]), table.onto(columns))]
     steps = plan.marginal(graph.outlines, kept)
-    (answer,) = steps.run(graph.tables, vector.semiring)
+    (answer,) = graph.run(steps, vector.semiring)
     if graph.beliefs is None and not any(table.weights.is_bulky for _, table in answer):
         graph.spent += len(steps.steps)
         if graph.spent > _PATIENCE * len(graph.tables) > FEW:
@@ -117,7 +118,7 @@ def _calibrate(graph: Graph, vector: Product, budget: int) -> None:
     scopes = tuple([frozenset(outline.variables) for outline in graph.outlines])
     with suppress(TooWideError):
         if (steps := plan.marginals(graph.outlines, scopes)).cost <= budget:
-            for scope, answer in zip(scopes, steps.run(graph.tables, vector.semiring), strict=True):
+            for scope, answer in zip(scopes, graph.run(steps, vector.semiring), strict=True):
                 variables = sorted(scope)
                 onto = Cells(tuple([graph.sizes[x] for x in variables]))
                 if (table := _product(answer, variables, {}, onto, ONE).table) is not None:
@@ -153,15 +154,20 @@ def _assembled(
     derived: dict[int, Lookup],
     onto: Cells,
     vector: Product,
-    scale: Scalar = ONE,
+    scale: Scalar,
 ) -> Product:
     """The answer as a product on the codomain, whose axes have the variables `images`."""
-    if graph.fixed:
-        for variable in graph.fixed.keys() & images:
-            if (size := graph.sizes.get(variable, 0)) > 1:
-                point = column(np.array([graph.fixed[variable]]), size)
-                answer = [*answer, ((variable,), Table(point, ones(1)))]
-    result = _product(answer, images, derived, onto, product(graph.scale, scale))
+    tables = []
+    for variables, table in answer:
+        if variables:
+            tables.append((variables, table))
+        else:
+            scale = product(scale, table.weights.total())
+    for variable in dict.fromkeys(images):
+        if variable in graph.fixed and (size := graph.sizes.get(variable, 0)) > 1:
+            point = column(np.array([graph.fixed[variable]]), size)
+            tables.append(((variable,), Table(point, ones(1))))
+    result = _product(tables, images, derived, onto, scale)
     return (
         result
         if vector.semiring.simplify is None
@@ -179,7 +185,7 @@ def _product(
             rows = (
                 table.rows.select(list(map(variables.index, images))) if is_sparse else table.rows
             )
-            weights = table.weights if scale is ONE else table.weights * constant(scale)
+            weights = table.weights if scale is ONE else table.weights.scaled(scale)
             return Product.of(onto, Table(rows, weights))
     parts: dict[int, Part] = dict(derived)
     factors = []

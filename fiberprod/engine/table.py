@@ -6,8 +6,8 @@ A table is *dense* if its rows are a box, and otherwise *sparse*.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
 
 import attrs
 import numpy as np
@@ -17,17 +17,27 @@ from fiberprod.engine.rule import Axes
 from fiberprod.scalars.arrays import Scalars, integers
 from fiberprod.scalars.integers import Array
 
+T = TypeVar("T")
+
 
 @attrs.define(eq=False)
 class Table:
-    """Distinct rows with their weights. `memo` is for what is worked out about it."""
+    """Distinct rows with their weights."""
 
     rows: Rows
     weights: Scalars
-    memo: dict[object, Any] | None = attrs.field(default=None, init=False)
+    _memo: dict[Hashable, Any] | None = attrs.field(default=None, init=False)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Table, (self.rows, self.weights)
+
+    def remembered(self, question: Hashable, answer: Callable[[], T]) -> T:
+        """Something that is worked out about this table just once."""
+        if self._memo is None:
+            self._memo = {}
+        if question not in self._memo:
+            self._memo[question] = answer()
+        return self._memo[question]  # type: ignore[no-any-return]
 
     @staticmethod
     def grouped(rows: Rows, weights: Scalars) -> Table:

@@ -9,7 +9,6 @@ from fiberprod import engine
 from fiberprod.engine import Product, Rows, Table
 from fiberprod.errors import ZeroMassError
 from fiberprod.frames import evidence
-from fiberprod.scalars.arrays import constant
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.integers import Array
 from fiberprod.sets import Grid, codes
@@ -32,7 +31,7 @@ def posteriors(f: Product, grid: Grid, frame: Any, onto: Grid) -> tuple[list[Pro
             for positions in np.arange(len(batch)).reshape(-1, onto.size):
                 total = (masses := batch.take(positions)).total()
                 yield (
-                    Product.of(cells, Table(cells.rows, masses * constant(1 / total)))
+                    Product.of(cells, Table(cells.rows, masses.scaled(1 / total)))
                     if total
                     else None
                 )

@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, repeat
 from operator import attrgetter
-from typing import Any, TypeAlias
+from typing import Any
 
 import attrs
 import gmpy2
@@ -20,16 +20,13 @@ from gmpy2 import mpq, mpz
 from fiberprod.errors import InputTypeError, TooLargeError
 from fiberprod.scalars import folds
 from fiberprod.scalars.field import FieldElement, Scalar
-from fiberprod.scalars.integers import WORD, Array, Integers, check_digits, objects
+from fiberprod.scalars.integers import WORD, Array, Integers, Move, check_digits, objects
 from fiberprod.scalars.oracle import all_equal
 
 ZERO, ONE = mpq(0), mpq(1)
 _UNIT = Integers(np.ones(1, np.int64), 1)
 _SHORT = 4096
 _SPARE_BITS = 2**22  # What a common denominator may add to a whole array.
-
-Move: TypeAlias = Callable[[Array], Array]
-"""A numpy function that only lays entries out anew."""
 
 
 class Scalars(ABC):
@@ -114,6 +111,9 @@ class Scalars(ABC):
     def settled(self) -> Scalars:
         """The same entries, in the form that is cheapest to add."""
         return self
+
+    def scaled(self, number: Scalar) -> Scalars:
+        return self * constant(number)
 
     def common(self) -> Scalar | None:
         """The value of every entry, if they have just one."""
@@ -258,29 +258,27 @@ class Packed(Scalars):
     def contract(self, mine: Move, other: Scalars, theirs: Move) -> Scalars:
         if not isinstance(other, Packed):
             return self.boxed().contract(mine, other, theirs)
-        left = Integers(mine(self.top.values), self.top.bound)
-        right = Integers(theirs(other.top.values), other.top.bound)
-        bottom = None
-        if self.bottom or other.bottom:
-            first, second = self._cleared(mine, 2), other._cleared(theirs, 1)
-            if first is None or second is None:
-                return self.boxed().contract(mine, other, theirs)
-            left, right, common = left * first[0], right * second[0], first[1] * second[1]
-            bottom = Integers(common.values.ravel(), common.bound)
-        top = left @ right
-        return Packed(Integers(top.values.ravel(), top.bound), bottom, self.unit * other.unit)
+        unit = product(self.unit, other.unit)
+        if self.bottom is None and other.bottom is None:
+            return Packed(self.top.contract(mine, other.top, theirs), None, unit)
+        first, second = self._cleared(mine, 2), other._cleared(theirs, 1)
+        if first is None or second is None:
+            return self.boxed().contract(mine, other, theirs)
+        top, common = first[0].contract(np.asarray, second[0], np.asarray), first[1] * second[1]
+        return Packed(top, Integers(common.values.ravel(), common.bound), unit)
 
     def _cleared(self, move: Move, axis: int) -> tuple[Integers, Integers] | None:
-        """Multipliers that put each line along an axis over one denominator, and that one."""
+        """The matrices as integers over one denominator for each line along an axis."""
+        tops = Integers(move(self.top.values), self.top.bound)
         bottoms = move(np.broadcast_to((self.bottom or _UNIT).values, self.top.values.shape))
         if bottoms.shape[axis] == 1:
-            return _UNIT, Integers.of(bottoms)
+            return tops, Integers.of(bottoms)
         lines = np.moveaxis(bottoms, axis, 2)
         multiples = [_common_multiple(x, 2**13) for matrix in lines.tolist() for x in matrix]
         if None in multiples:
             return None
         common = np.expand_dims(objects(multiples).reshape(lines.shape[:2]), axis)
-        return Integers.of(common // bottoms), Integers.of(common)
+        return tops * Integers.of(common // bottoms), Integers.of(common)
 
     def rearranged(self, move: Move) -> Scalars:
         top, bottom = self.top, self.bottom
@@ -331,6 +329,11 @@ class Packed(Scalars):
         if self.top.bound < WORD > self.bottom.bound:  # Short numbers are not worth cancelling.
             return self.over_one_denominator()
         return Packed(*self.top.cancel(self.bottom), self.unit).over_one_denominator()
+
+    def scaled(self, number: Scalar) -> Scalars:
+        if type(number) is mpq and number > 0:
+            return Packed(self.top, self.bottom, product(self.unit, number))
+        return self * constant(number)
 
     def common(self) -> Scalar | None:
         if self.bottom is not None:

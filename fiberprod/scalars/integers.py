@@ -23,13 +23,15 @@ from fiberprod.errors import TooLargeError
 from fiberprod.text import count
 
 Array: TypeAlias = NDArray[Any]
+Move: TypeAlias = Callable[[Array], Array]
+"""A numpy function that only lays entries out anew."""
 
 WORD = 2**63
 FLOAT_EXACT = 2**53
 MAX_DIGITS = 1_000_000
 MAX_TABLE_DIGITS = 10**10
 _DIGITS_PER_BIT = math.log10(2)
-_GMP_BITS = 1500  # From here on GMP multiplies faster than Python does.
+_GMP_BITS = 600  # From here on GMP multiplies faster than Python does.
 _SMALL_PRODUCT = 4096  # Fewer multiplications than this do not repay the conversion to FLINT.
 _IS_LIMITED = ContextVar("digits_are_limited", default=True)
 
@@ -102,20 +104,21 @@ class Integers:
         return Integers(self.values.take(index), self.bound)
 
     def _operands(self, other: Integers, terms: int, cells: int) -> tuple[Array, Array, int]:
-        """Both arrays, in a type that holds a sum of that many products, and its bound."""
+        """Both arrays, in types whose product holds a sum of that many terms, and its bound."""
         mine, theirs, bound = self.values, other.values, self.bound * other.bound * terms
         if self.bound < WORD > other.bound:
             if bound < WORD or (bound := _largest(mine) * _largest(theirs) * terms) < WORD:
                 return mine, theirs, bound
-        elif (bits := bound.bit_length()) > _GMP_BITS or cells > 2**20:
+            return mine.astype(object), theirs, bound
+        if (bits := bound.bit_length()) > _GMP_BITS or cells > 2**20:
             if _is_too_long(bits, cells):  # A recorded bound costs nothing, but overestimates.
                 bound = _largest(mine) * _largest(theirs) * terms
                 check_digits(bound.bit_length(), cells)
-            if bits > _GMP_BITS and mine.size <= theirs.size and type(theirs.item(0)) is int:
-                mine = _to_mpz(mine)
-            elif bits > _GMP_BITS and mine.size > theirs.size and type(mine.item(0)) is int:
-                theirs = _to_mpz(theirs)
-        return mine.astype(object, copy=False), theirs.astype(object, copy=False), max(bound, WORD)
+            if bits > _GMP_BITS and type(mine.item(0)) is type(theirs.item(0)) is int:
+                mine, theirs = (
+                    (_to_mpz(mine), theirs) if mine.size <= theirs.size else (mine, _to_mpz(theirs))
+                )
+        return mine, theirs, max(bound, WORD)
 
     def __mul__(self, other: Integers) -> Integers:
         if 0 < (bound := self.bound * other.bound) < WORD:
@@ -159,23 +162,23 @@ class Integers:
         common = _gcd(top, bottom)
         return Integers.of(_divide(top, common)), Integers.of(_divide(bottom, common))
 
-    def __matmul__(self, other: Integers) -> Integers:
-        """The products of two stacks of matrices."""
-        (stack, rows, inner), columns = self.values.shape, other.values.shape[2]
+    def contract(self, left: Move, other: Integers, right: Move) -> Integers:
+        """The entries of the products of two stacks of matrices, which the moves lay out."""
+        a, b = left(self.values), right(other.values)
+        (stack, rows, inner), columns = a.shape, b.shape[2]
         mine, theirs, bound = self._operands(other, inner, stack * rows * columns)
-        if inner == 1:
-            return Integers(mine * theirs, bound)
-        if rows * inner * columns < _SMALL_PRODUCT or min(rows, inner, columns) < 8:
-            return Integers(mine @ theirs, bound)
+        if mine is not self.values or theirs is not other.values:
+            a, b = left(mine), right(theirs)
+        if inner < 8 or rows < 8 or columns < 8 or rows * inner * columns < _SMALL_PRODUCT:
+            return Integers((a * b if inner == 1 else a @ b).ravel(), bound)
         if bound <= FLOAT_EXACT:  # Every partial sum is then an integer that a float holds.
-            return Integers((mine.astype(float) @ theirs.astype(float)).astype(np.int64), bound)
+            return Integers((a.astype(float) @ b.astype(float)).astype(np.int64).ravel(), bound)
         if bound < WORD:
-            return Integers(mine @ theirs, bound)
+            return Integers((a @ b).ravel(), bound)
         from flint import fmpz_mat
 
-        sides = (map(fmpz_mat, _to_int(side.values).tolist()) for side in (self, other))
-        entries = [mpz(int(x)) for a, b in zip(*sides, strict=True) for x in (a * b).entries()]
-        return Integers(objects(entries).reshape(stack, rows, columns), bound)
+        pairs = zip(*(map(fmpz_mat, _to_int(side).tolist()) for side in (a, b)), strict=True)
+        return Integers(objects([mpz(int(x)) for p, q in pairs for x in (p * q).entries()]), bound)
 
     def over(self, other: Integers) -> Array:
         """The nearest float to each quotient."""

@@ -51,7 +51,7 @@ def _kilobytes(field):
 
 def forget_plans():
     """A plan is reused for work of the same shape, but each timed run has to make its own."""
-    for planner in plan.marginal, plan.marginals, plan.cliques, steps.matrices:
+    for planner in plan.marginal, plan.marginals, plan.cliques, steps.contraction:
         planner.cache_clear()
 
 

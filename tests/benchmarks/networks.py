@@ -7,7 +7,6 @@ shapes. Reading and building are not timed. Evidence is on random leaves, at the
 import random
 import re
 from functools import partial
-from itertools import cycle
 from statistics import geometric_mean
 
 import numpy as np
@@ -125,7 +124,9 @@ class Case:
         def theirs(engine):
             inference = engine(self.twin)
             inference.setTargets({target})
-            return [inference.setEvidence(x) or inference.posterior(target).toarray() for x in coded]
+            return [
+                inference.setEvidence(x) or inference.posterior(target).toarray() for x in coded
+            ]
 
         answer, seconds, _ = measure(lambda: self.f.posteriors(frame, target), 0.2)
         found = [measure(partial(theirs, engine), 0.2) for engine in self.engines]
@@ -158,7 +159,9 @@ def rows(folder, missed):
             ours, theirs = case.first_query(0)
             notes.append(f"| {name} | {duration(ours)} | {against('wide', theirs / ours)} | | |")
             continue
-        first, further = (cell(map(ask, range(3))) for ask in (case.first_query, case.further_queries))
+        first, further = (
+            cell(map(ask, range(3))) for ask in (case.first_query, case.further_queries)
+        )
         firsts.append(first[0])
         furthers.append(further[0])
         yield f"| {name} | {first[1]} | {further[1]} |"

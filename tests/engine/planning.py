@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from fiberprod.engine import cells, descent, graph, product, sums
+from fiberprod.engine import cells, descent, graph, narrowing, plan, product, sums
 
 
 @contextmanager
@@ -19,6 +19,8 @@ def always_planning():
         patch.setattr(graph, "_UNPRUNED", 0)
         patch.setattr(descent, "_BATCH", 3)
         patch.setattr(descent, "_STORED", 0)
+        patch.setattr(narrowing, "_WORTHWHILE", 0)
+        patch.setattr(plan, "_PLANNING", 30)
         yield
 
 

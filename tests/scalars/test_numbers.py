@@ -116,7 +116,7 @@ def test_matrix_products_are_exact_on_both_sides_of_each_bound(size, bits):
     rows = [[2**bits - 1 - 2 * ((i * j) % 5) for j in range(size)] for i in range(size)]
     matrix = Integers.of(np.array([rows, rows], object))
     expected = [[sum(map(int.__mul__, a, b)) for b in zip(*rows, strict=True)] for a in rows]
-    assert (matrix @ matrix).values.tolist() == [expected, expected]
+    assert matrix.contract(np.asarray, matrix, np.asarray).values.tolist() == 2 * sum(expected, [])  # noqa: RUF017
 
 
 @pytest.mark.parametrize("spare", [0, 2**22])
