@@ -26,9 +26,8 @@ def possible_levels(scoped: Sequence[tuple[Axes, Table]]) -> dict[int, Array]:
         x.rows.is_box and x.weights.is_rational for _, x in scoped
     ):
         return {}
-    nonzero = {
-        n: rows for n, (_, table) in enumerate(scoped) if (rows := _nonzero(table)) is not None
-    }
+    columns = {n: _nonzero(table) for n, (_, table) in enumerate(scoped)}
+    nonzero = {n: found for n, found in columns.items() if found is not None}
     holders = defaultdict(list)
     for n in nonzero:
         for variable in scoped[n][0]:
