@@ -154,7 +154,7 @@ def test_any_tree_comes_back_factored(case, path):
     loaded = again(case[0], path)
     assert dict(loaded.items()) == case[1]
     assert loaded.total == sum(case[1].values())
-    assert len(loaded._tree.nodes) == len(case[0]._tree.nodes)
+    assert len(loaded._product.factors) <= len(case[0]._product.factors)
 
 
 def test_size_is_no_obstacle(path):
