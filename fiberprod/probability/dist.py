@@ -15,8 +15,9 @@ import numpy as np
 from fiberprod import engine
 from fiberprod.engine import Product
 from fiberprod.errors import InputValueError, ZeroMassError
-from fiberprod.probability import algebra, events, information
+from fiberprod.probability import algebra, events, independence, information
 from fiberprod.probability.events import Event, Observable
+from fiberprod.probability.independence import Names
 from fiberprod.probability.sample import Sample, sample
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import ONE
@@ -132,6 +133,17 @@ class Dist(Vector):
         mpq(3,4)
         """
         return self.expect(a, b) - self.expect(a) * self.expect(b)
+
+    def is_independent(self, a: Names, b: Names, given: Names = ()) -> bool:
+        """On a grid, whether a and b are independent given others. Each is a name or a tuple.
+
+        >>> bits = fp.Grid({"x": [0, 1], "y": [0, 1], "z": [0, 1]})
+        >>> xor = Dist({(x, y, x ^ y): "1/4" for x in (0, 1) for y in (0, 1)}, on=bits)
+        >>> xor.is_independent("x", "y"), xor.is_independent("x", "y", given="z")
+        (True, False)
+        """
+        left, right = independence.sides(self, a, b, given)
+        return left == right
 
     def entropy(self, base: Any = None) -> float:
         """−Σ f log f, in nats unless a base is given.

@@ -20,7 +20,7 @@ from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
 from fiberprod.probability import algebra
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.reading import matrix
-from fiberprod.probability.vector import Vector, reciprocal
+from fiberprod.probability.vector import Vector, has_zeros, indicator, reciprocal
 from fiberprod.scalars.arrays import concatenate
 from fiberprod.scalars.integers import Array
 from fiberprod.sets import (
@@ -30,6 +30,7 @@ from fiberprod.sets import (
     Label,
     Map,
     Pullback,
+    braiding,
     check_names,
     codes,
     distinct,
@@ -147,6 +148,41 @@ class Kernel:
         """
         return Kernel.from_map(Map.terminal(on))
 
+    @staticmethod
+    def swap(first: FinSet, second: FinSet) -> Kernel:
+        """(x, y) ↦ (y, x)."""
+        return Kernel.from_map(braiding(Map.terminal(first), Map.terminal(second)))
+
+    @property
+    def is_deterministic(self) -> bool:
+        """Whether every row has all its mass on one label, so that each entry is its own square."""
+        return self._matrix * self._matrix == self._matrix
+
+    def dagger(self, prior: Dist) -> Kernel:
+        """The Bayesian inverse: from each result that has mass, the posterior on `dom`.
+
+        >>> test = Kernel({"ill": Dist({"+": 1}), "well": Dist({"+": "1/10", "-": "9/10"})})
+        >>> test.dagger(Dist({"ill": "1/100", "well": "99/100"}))("+")
+        Dist({'ill': '10/109', 'well': '99/109'})
+        """
+        joint, pairs = self._joint(prior), self._pairs
+        results = joint.aggregate(pairs.snd)
+        possible = _support(results)
+        back = product(possible.dom, self.dom)
+        posterior = joint * reciprocal(results).pull(pairs.snd)
+        return Kernel._of(posterior.pull(pairs.lift(back.snd, back.fst >> possible)), self.cod)
+
+    def equals(self, other: Kernel, *, almost_surely: Dist | None = None) -> bool:
+        """Whether the rows are equal wherever a prior has mass, or without one, everywhere."""
+        require(other, Kernel, "The argument of `equals`")
+        recoding(self.cod, other.cod, "The codomains")
+        if almost_surely is None:
+            return self == other
+        mine, theirs = self._joint(almost_surely), other._joint(almost_surely)
+        if self.dom == other.dom:
+            return mine == theirs
+        return dict(mine.nonzero()) == dict(theirs.nonzero())
+
     def __call__(self, label: Label) -> Dist:
         source, matrix = codes.encode(self.dom, label), self._matrix._product
         width, cells = len(source), codes.cells(self.cod)
@@ -217,6 +253,11 @@ class Kernel:
         return sources, *engine.fibers(keys, len(sources))
 
     def _applied_to(self, dist: Dist) -> Dist:
+        return Dist._of(self.cod, self._joint(dist).aggregate(self._pairs.snd)._product)
+
+    def _joint(self, dist: Dist) -> Vector:
+        """The distribution of the pair of input and result."""
+        require(dist, Dist, "The prior")
         check_names(dist.carrier, self._whole, "The carrier and the kernel's domain")
         prior: Vector = dist
         if dist.carrier != self.dom:
@@ -228,8 +269,7 @@ class Kernel:
                 raise UnknownLabelError(
                     f"The kernel needs a row wherever there is mass: {error}"
                 ) from None
-        joint = self._matrix * prior.pull(self._pairs.fst)
-        return Dist._of(self.cod, joint.aggregate(self._pairs.snd)._product)
+        return self._matrix * prior.pull(self._pairs.fst)
 
 
 def _matrix(dom: FinSet, rows: list[Dist], cod: FinSet | None) -> Vector:
@@ -268,6 +308,13 @@ def disintegrate(dist: Dist, p: Map, outcome: Map) -> Kernel:
         rule = codes.then(dist.carrier, rule, Rule([place]))
     pairs, parts = product(dom, outcome.cod), [*rule.parts, *codes.rule(outcome).parts]
     return Kernel._of(Vector._of(pairs, engine.push(joint, Rule(parts), codes.cells(pairs))), p.cod)
+
+
+def _support(masses: Vector) -> Map:
+    """The inclusion of the labels that have mass. If all do, the set keeps its structure."""
+    if not has_zeros(masses) or indicator(masses).total == masses.carrier.size:
+        return Map.identity(masses.carrier)
+    return Map.from_function(masses.support, lambda label: label, masses.carrier)
 
 
 def parents_of(kernel: Kernel) -> tuple[str, ...] | None:
