@@ -65,7 +65,7 @@ def _with_cases(
             free = [n for n, axis in enumerate(parts) if axis not in sliced]
             rows = box((cases, *[table.rows.sizes[n] for n in free]))
             own = iter(rows.columns[1:])
-            columns = [observed[x][rows.columns[0]] if x in sliced else next(own) for x in parts]  # type: ignore[index]
+            columns = [observed[x][rows.columns[0]] if x in sliced else next(own) for x in parts]
             weights = table.listed(Rows(table.rows.sizes, tuple(columns), rows.shape))
             factor = Factor(Table(rows, weights), (case, *[parts[n] for n in free]))
         factors.append(factor)

@@ -12,7 +12,8 @@ from fiberprod.engine.rows import Rows, box, match, pairs
 from fiberprod.engine.rule import Axes
 from fiberprod.engine.semiring import Semiring
 from fiberprod.engine.table import Table
-from fiberprod.scalars.arrays import Move, Scalars
+from fiberprod.scalars.arrays import Scalars
+from fiberprod.scalars.integers import Move
 
 
 class Sum(NamedTuple):

@@ -199,8 +199,8 @@ class _Reader:
         ):
             self.fail(
                 at,
-                f"{brief(name)} is to have {brief(size)} different levels, but has {brief(levels)}; "
-                "correct them, and quote a level that has spaces.",
+                f"{brief(name)} is to have {brief(size)} different levels, but has "
+                f"{brief(levels)}; correct them, and quote a level that has spaces.",
             )
         if self.statement() is not None:
             self.expected("a property or '}'")
@@ -265,11 +265,12 @@ def _kernel(reader: _Reader, block: _Block, variables: dict[str, _Variable]) -> 
             at, numbers = entry
         else:
             reader.fail(block.at, f"{child} has no row for {brief(cell)}; add one, or a default.")
-        if abs((total := sum(numbers)) - 1) > TOLERANCE:
+        if abs((total := sum(numbers, mpq(0))) - 1) > TOLERANCE:
             place = f" at {listing(map(brief, cell))}" if cell else ""
             reader.fail(
                 at,
-                f"the row of {child}{place} adds up to {decimal(total)}, off from 1 by {decimal(total - 1)}; correct it.",
+                f"the row of {child}{place} adds up to {decimal(total)}, "
+                f"off from 1 by {decimal(total - 1)}; correct it.",
             )
         return numbers if total == 1 else [x / total for x in numbers]
 

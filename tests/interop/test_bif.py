@@ -31,7 +31,8 @@ VARIANTS = {
     "table": TABLE,
     "a row over a table": TABLE.replace("table .1", "(<3h sand/silt) .1 .9; table .7"),
     "default last": HEAD
-    + "probability(crop|sun,soil){(<3h sand/silt).1 .9;(<3h table)0 1;(3h+ table)1 0;default .6 .4;}",
+    + "probability(crop|sun,soil){(<3h sand/silt).1 .9;"
+    + "(<3h table)0 1;(3h+ table)1 0;default .6 .4;}",
     "declared later": ROWS.removeprefix(HEAD) + HEAD,
     "quoted": re.sub(r"\b(crop|sun|soil|None)\b", r'"\1"', ROWS),
     "remarks": 'A farm.\nnetwork "a b" { property url http://x.y/{z; }\n/* variable x {\n*/'
