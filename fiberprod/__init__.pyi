@@ -34,6 +34,7 @@ from .models.space import time_limit as time_limit
 from .models.variants import lower_markov as lower_markov
 from .models.variants import super_markov as super_markov
 from .models.variants import upper_markov as upper_markov
+from .probability import Crosstab as Crosstab
 from .probability import Dist as Dist
 from .probability import Kernel as Kernel
 from .probability import Sample as Sample
@@ -53,4 +54,5 @@ from .sets import Surjection as Surjection
 from .sets import associator as associator
 from .sets import braiding as braiding
 from .sets import unitor as unitor
+from .tables.labelled import from_table as from_table
 from .tables.tally import tally as tally

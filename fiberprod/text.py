@@ -60,11 +60,17 @@ def number(value: object) -> str:
 def decimal(value: object, digits: int = 6) -> str:
     """The leading digits of a rational, however small or large it is. Other values give "".
 
-    >>> decimal(mpq(2, 3)), decimal(mpq(1, 10**400))
-    ('0.666667', '1e-400')
+    Below 10^15 every digit before the point is kept.
+
+    >>> decimal(mpq(2, 3)), decimal(mpq(1, 10**400)), decimal(mpq(10**8, 3))
+    ('0.666667', '1e-400', '33333333')
     """
+    if not isinstance(value, mpq):
+        return ""
+    if 10**digits <= abs(value) < 10**15:
+        digits = len(str(int(abs(value))))
     with gmpy2.context():
-        return f"{gmpy2.mpfr(value):.{digits}g}" if isinstance(value, mpq) else ""
+        return f"{gmpy2.mpfr(value):.{digits}g}".removesuffix(".0")
 
 
 def count(value: int) -> str:

@@ -42,19 +42,32 @@ def as_table(frame: Any, wanted: list[str]) -> Any:
     if not isinstance(table, nw.DataFrame | nw.LazyFrame):
         raise InputTypeError(
             "Expected a dataframe from pandas, Polars, PyArrow, DuckDB, Dask or Spark, "
-            f"not {type(frame).__name__}; read or build one first."
+            f"not {type(frame).__name__}; read or build one first. For a Series or a DataArray of "
+            "counts, use `from_table`."
         )
     present = Counter(table.columns)
     if unknown := listing(brief(name) for name in wanted if name not in present):
         raise UnknownLabelError(
             f"The frame has no column {unknown}; choose from {listing(map(brief, present), 20)}."
-            + hint(wanted, present)
+            + (_why_absent(table, wanted) or hint(wanted, present))
         )
     if repeated := listing(brief(name) for name in dict.fromkeys(wanted) if present[name] > 1):
         raise InputValueError(
             f"The frame has several columns called {repeated}; give each a name of its own."
         )
     return table
+
+
+def _why_absent(table: Any, wanted: list[str]) -> str:
+    """A sentence on where the wanted columns are instead, if that can be told."""
+    if table.implementation.is_pandas():
+        axes = [name for index in table.to_native().axes for name in index.names]
+        if any(name in axes for name in wanted):
+            return (
+                " The frame has that name on an axis: read a table of counts with `from_table`, "
+                "or make columns of the index with `reset_index`."
+            )
+    return ""
 
 
 def groups(table: Any, names: list[str], weight: str | None, trusted: Collection[str]) -> Groups:

@@ -18,6 +18,7 @@ from fiberprod.text import brief, number
 _TOTALS = "total", "totals", "grand total", "subtotal"
 _OFTEN_TOTALS = "all", "sum", "overall", "all ages", "all persons", "both sexes"
 _IS_SURE = {word: word in _TOTALS for word in _TOTALS + _OFTEN_TOTALS}
+_MARGINS = "all", "total", "grand total", "sum"
 _PADDING = " \t\xa0.:*"
 _NEARLY = mpq(9, 10)  # Published figures are rounded, and small ones are left out.
 _GROUPED = re.compile(r"\+?[1-9][0-9]{0,2}(?:\.[0-9]{3})+")
@@ -32,13 +33,21 @@ SPELLINGS = sorted(
 """The names of totals, for an engine to look for in the columns that are summed over."""
 
 
+def names_margin(level: Label) -> bool:
+    """Whether a level on an axis of a table is what pandas, R or a spreadsheet calls totals."""
+    return _word(level) in _MARGINS
+
+
+def _word(level: Label) -> str:
+    return level.lower().strip(_PADDING) if isinstance(level, str) else ""
+
+
 def check_variable(
     name: str, levels: Iterable[Label], codes: Array, weights: Scalars | None, is_weighted: bool
 ) -> None:
     """Refuses a level that holds totals. Without weights, that is one closing row."""
     for place, level in enumerate(levels):
-        word = level.lower().strip(_PADDING) if isinstance(level, str) else ""
-        if (is_sure := _IS_SURE.get(word)) is not None:
+        if (is_sure := _IS_SURE.get(_word(level))) is not None:
             own, rest = _masses(codes == place, weights)
             if is_weighted:
                 is_total = own > 0 and (is_sure or own >= _NEARLY * rest)

@@ -41,7 +41,7 @@ def tidy(
     for name, entries in values.items():
         while name in columns:
             name += "_"
-        columns[name] = _entries(name, entries, backend, floats)
+        columns[name] = entry_column(name, entries, backend, floats)
     if not columns:
         raise InputValueError("A frame needs a column; keep at least one variable.")
     parts = [
@@ -103,7 +103,7 @@ def _objects(values: list[Any]) -> Any:
     return nw.from_native(pd.Series(objects(values), dtype=object), series_only=True)
 
 
-def _entries(name: str, entries: Scalars, backend: Any, floats: bool) -> Any:
+def entry_column(name: str, entries: Scalars, backend: Any, floats: bool) -> Any:
     if floats:
         return nw.new_series(name, entries.floats().ravel(), backend=backend)
     exact = list(entries)

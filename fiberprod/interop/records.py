@@ -21,7 +21,7 @@ from fiberprod.models.model import Model, built, checked, unchecked
 from fiberprod.models.recipes import Gluing, Mixing
 from fiberprod.models.space import Space, time_limit
 from fiberprod.models.variants import Variant
-from fiberprod.probability import Dist, Kernel, Sample, Vector, nonnegative, parts
+from fiberprod.probability import Crosstab, Dist, Kernel, Sample, Vector, nonnegative, parts
 from fiberprod.scalars.gate import natural, rational
 from fiberprod.scalars.symbolic import Algebraic, Constraint, RationalFunction
 from fiberprod.sets import Action, Bijection, FinSet, Grid, Map, Pullback, Surjection, codes
@@ -165,6 +165,7 @@ RECORDS = {
         },
         _sample,
     ),
+    "Crosstab": _constructed(Crosstab, "vector", "rows", "columns", "totals"),
     "Combination": _constructed(Combination, "pullback", "margin"),
     "WideCombination": Record(
         WideCombination, lambda c: {"maps": c.maps}, lambda maps: wide_markov(*maps)

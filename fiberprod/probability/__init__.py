@@ -1,6 +1,7 @@
 """The algebra of vectors; distributions and kernels; and the formula of the Markov combination."""
 
 from fiberprod.probability.counts import nonnegative, require_observations, require_rational
+from fiberprod.probability.crosstab import Crosstab
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.events import Event, Observable
 from fiberprod.probability.formula import Keep, Margin, differences, gaps

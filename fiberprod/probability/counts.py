@@ -8,8 +8,8 @@ def nonnegative(counts: Vector, role: str = "The counts") -> Vector:
     """A plain vector with the same entries, of which none is negative."""
     if not isinstance(counts, Vector):
         raise InputTypeError(
-            f"{role} must be of type Vector, not {type(counts).__name__}; build one, or count the "
-            "rows of a dataframe with `tally`."
+            f"{role} must be of type Vector, not {type(counts).__name__}; build one, count the "
+            "rows of a dataframe with `tally`, or read a table of counts with `from_table`."
         )
     return Vector._of(counts.carrier, counts._nonnegative_product)
 

@@ -41,11 +41,16 @@ def html(kind: str, carrier: FinSet, v: Product) -> str:
     return as_html(*_table(kind, carrier, v))
 
 
-def as_text(rows: list[list[str]], remark: str) -> str:
-    """A table for a terminal."""
+def as_text(rows: list[list[str]], remark: str, numbers_from: int | None = None) -> str:
+    """A table for a terminal. The columns from `numbers_from` on are flush right."""
     rows, remark = [list(map(printable, row)) for row in rows], printable(remark)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    left = len(widths) if numbers_from is None else numbers_from
+    padded = (
+        [*map(str.ljust, row[:left], widths), *map(str.rjust, row[left:], widths[left:])]
+        for row in rows
+    )
+    lines = ["  ".join(row).rstrip() for row in padded]
     return "\n".join([*lines, remark] if remark else lines)
 
 
@@ -92,6 +97,18 @@ def _table(kind: str, carrier: FinSet, v: Product) -> tuple[list[list[str]], str
         )
         rows.append([*map(label_text, label if is_wide else [label]), exact, beside])
     return rows if cells else [], remark and f"{kind} on {brief(carrier)}: {remark}"
+
+
+def entry_texts(entries: list[Scalar]) -> tuple[list[str], str]:
+    """Entries in one style, as decimals if a fraction is hard to read, and a remark if rounded."""
+    if not any(map(_is_hard_to_read, entries)):
+        return [number(x if isinstance(x, mpq) else str(x)) for x in entries], ""
+    texts = [decimal(x) or number(str(x)) for x in entries]
+    return texts, "Decimals are rounded; `to_frame()` has the exact entries."
+
+
+def _is_hard_to_read(value: Scalar) -> bool:
+    return isinstance(value, mpq) and value.denominator != 1 and len(number(value)) > 5
 
 
 def label_text(label: Label) -> str:

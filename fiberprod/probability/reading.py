@@ -40,6 +40,11 @@ def read(values: Any, on: FinSet | None) -> tuple[FinSet, Table]:
             return on, Table.grouped(codes.encode_all(on, list(values)), weights)
         on = FinSet(values.keys())
         return on, Table(codes.rows(on), weights)
+    if hasattr(values, "axes") or hasattr(values, "dims"):
+        raise InputTypeError(
+            f"A {type(values).__name__} has labels of its own; read a table of counts with "
+            "`from_table`, or count the rows of a frame with `tally`."
+        )
     is_listed = isinstance(values, np.ndarray | Sequence | Iterator)
     if on is None or not is_listed or isinstance(values, str | bytes | bytearray):
         raise InputTypeError(

@@ -20,6 +20,7 @@ from fiberprod import engine
 from fiberprod.engine import Product, Table
 from fiberprod.errors import CarrierError, InputTypeError, TooLargeError, ZeroMassError
 from fiberprod.probability import algebra, comparison, display, events
+from fiberprod.probability.crosstab import Crosstab
 from fiberprod.probability.events import Event
 from fiberprod.probability.reading import entries, read
 from fiberprod.scalars.arrays import ONE
@@ -293,6 +294,18 @@ class Vector:
         if len(rows.sizes) > MAX_DIMENSIONS:
             raise TooLargeError(f"An array has at most {MAX_DIMENSIONS} axes; take a marginal.")
         return floats.reshape(rows.sizes)
+
+    def to_xarray(self) -> Any:
+        """On a grid, the nearest floats as an xarray `DataArray` with labelled axes."""
+        from fiberprod.frames.labelled import to_array
+
+        return to_array(named(self.carrier), self.to_numpy())
+
+    def crosstab(
+        self, rows: str | Sequence[str], columns: str | Sequence[str], totals: bool = False
+    ) -> Crosstab:
+        """On a grid, a two-way table of some variables against others. The rest are summed out."""
+        return Crosstab(self, rows, columns, totals)
 
     def to_frame(self, backend: str = "pandas", *, floats: bool = False, zeros: bool = True) -> Any:
         """A "pandas", "polars" or "pyarrow" frame with a row for each cell, or each nonzero one.

@@ -82,7 +82,7 @@ class Records:
             stated, declared = given.get(name), None
             if stated is None:
                 declared = columns.declared_levels(dtypes[name], raw[name], name)
-            axes[name], places[name] = _axis(name, values, codes[kept], stated, declared)
+            axes[name], places[name] = coded_levels(name, values, codes[kept], stated, declared)
         times = sizes if sums is None else sums
         weights: Scalars | None = None if times is None else integers(times[kept])
         if weight in coded:
@@ -169,7 +169,7 @@ def _seen(values: Column, codes: Array) -> tuple[Column, Array]:
     return values[np.flatnonzero(is_seen[:-1])], is_seen
 
 
-def _axis(
+def coded_levels(
     name: str,
     values: Column,
     codes: Array,

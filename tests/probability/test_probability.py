@@ -45,7 +45,7 @@ def test_ways_to_give_entries(values):
     [
         (lambda: fp.Vector([1, 2]), "together with `on`"),
         (lambda: fp.Vector("123", on=ABC), "got str"),
-        (lambda: fp.Vector(pd.Series({"c": 1, "b": 2, "a": 3}), on=ABC), "got Series"),
+        (lambda: fp.Vector(pd.Series({"c": 1, "b": 2, "a": 3}), on=ABC), "from_table"),
         (lambda: fp.Vector([1, 2], on=ABC), r"shape \(2,\)"),
         (lambda: fp.Vector(itertools.count(), on=ABC), "shape"),
         (lambda: fp.Vector([[1, 2], [3]], on=GRID), "shape"),
