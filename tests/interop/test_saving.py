@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import math
 import os
 import random
 import stat
@@ -331,6 +332,14 @@ def forgeries():
     yield "Bijection", {"dom": wider, "cod": wide, "parts": tuple(range(40))}, "one-to-one"
     matrix = fp.Kernel.from_map(same)._matrix
     yield "Kernel", {"matrix": matrix, "whole": fp.FinSet([0])}, "part of"
+
+    def vector(carrier, *weights):
+        factor = tuple(range(2)), None, (weights, None, mpq(1, 2))
+        return {"carrier": carrier, "factors": (factor,), "scale": 1}
+
+    yield "Dist", vector(grid, 1, 1, 1, 1), "add up"
+    yield "Dist", vector(grid, 1, 1, 1, -1), "at least 0"
+    yield "Vector", vector(diagonal, 1, 1, 0, 0), "lie in the carrier"
     yield "Bounds", {"low": mpq(1), "high": mpq(0)}, "at most"
 
 
@@ -341,6 +350,33 @@ def test_a_right_checksum_admits_no_impossible_value(name, fields, message, path
     rewrite(path, document | {"format": "fiberprod", "version": saving.VERSION})
     with pytest.raises(fp.InputValueError, match=f"damaged.*{message}"):
         fp.load(path)
+
+
+def test_a_distribution_of_version_1_is_checked_too(path):
+    factor = [[0], None, [[1, 5], None, {"mpq": ["1/3"]}]]
+    objects = [
+        {"type": "FinSet", "labels": ["a", "b"]},
+        {"type": "Dist", "carrier": {"ref": 0}, "tables": [factor], "links": []},
+    ]
+    rewrite(path, {"format": "fiberprod", "version": 1, "objects": objects, "value": {"ref": 1}})
+    with pytest.raises(fp.InputValueError, match=r"damaged.*add up"):
+        fp.load(path)
+
+
+@pytest.mark.parametrize("links", [1, 30])
+def test_what_evidence_excludes_is_not_written(links, path):
+    def link(n):
+        counts = [3, 5, 7777701 if n == 0 else 2, 7777703 if n == 0 else 4]
+        return fp.Vector(counts, on=fp.Grid({f"x{n}": "ab", f"x{n + 1}": "ab"}))
+
+    value = math.prod(map(link, range(links))).where({"x0": "a"})
+    assert again(value, path) == value
+    assert "77777" not in path.read_text()
+
+
+def test_a_number_past_the_limit_on_digits_still_opens(path):
+    long = mpz(10) ** 1_000_001 + 1
+    assert again(fp.Vector({"a": long, "b": 1}), path)["a"] == long
 
 
 def test_a_model_opens_without_time_to_prove_it(path, monkeypatch):

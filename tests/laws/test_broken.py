@@ -5,9 +5,12 @@ from gmpy2 import mpq
 
 import fiberprod as fp
 from fiberprod import laws, models
+from fiberprod.engine import graph
 from fiberprod.laws.catalogue import algebra, couplings, directed
 from fiberprod.laws.catalogue import models as model_laws
 from fiberprod.probability import formula
+from fiberprod.scalars.arrays import ONE
+from tests.models.test_gluing import squared, wrong_on_one_block
 
 NUMERIC = ["sampling", "enumeration"]
 ALL = [*NUMERIC, "proof"]
@@ -112,6 +115,7 @@ BROKEN = {
     "doubles a pull": (lambda v, p: 2 * v.pull(p), algebra.pull_is_a_functor, ALL),
     "adds squares": (SQUARES, algebra.aggregate_is_linear, ALL),
     "adds squares, projection": (SQUARES, algebra.projection_formula, ALL),
+    "adds squares of factors": (SQUARES, algebra.elimination, ALL),
     "averages": (MEAN, algebra.adjunction, ALL),
     "counts the domain": (lambda v, p: p.dom.size * v.aggregate(p), algebra.beck_chevalley, ALL),
     "0/0 is 1 in a quotient": (
@@ -252,8 +256,25 @@ def test_each_variant_is_invariant(variant):
     assert laws.check(laws.model_invariance, variant, by="proof", scope=laws.Scope(cases=4))
 
 
-@pytest.mark.parametrize("by", ["sampling", "enumeration", "proof"])
-def test_a_fault_in_the_librarys_own_formula_is_refuted(by, monkeypatch):
+@pytest.mark.parametrize("by", ALL)
+@pytest.mark.parametrize("fault", [squared, wrong_on_one_block])
+def test_a_fault_in_the_librarys_own_formula_is_refuted(fault, by, monkeypatch):
     right = formula.block_weights
-    monkeypatch.setattr(formula, "block_weights", lambda *args: right(*args) * right(*args))
+    monkeypatch.setattr(formula, "block_weights", lambda *args: fault(right(*args)))
     assert laws.check(laws.margins, by=by).refuted
+
+
+@pytest.mark.parametrize("size", [3, 3000])
+def test_a_margin_is_really_summed(size, monkeypatch):
+    p = fp.Surjection({i: i % 2 for i in range(size)})
+    f, star, right = fp.Dist.uniform(p.dom), fp.markov(p, p), formula.block_weights
+    margin = star >> fp.aggregate(star.pullback.fst)
+    assert margin(f, f) == f
+    monkeypatch.setattr(formula, "block_weights", lambda *args: squared(right(*args)))
+    assert margin(f, f) != f
+
+
+@pytest.mark.parametrize("by", ALL)
+def test_a_factor_that_is_dropped_unchecked_is_refuted(by, monkeypatch):
+    monkeypatch.setattr(graph, "_conditional", lambda table, new: (table, new, ONE))
+    assert laws.check(algebra.elimination, by=by).refuted

@@ -5,6 +5,7 @@ Most laws are about one operation, shaped like `v + w`, `v * w`, `v / w`, `Vecto
 """
 
 from collections.abc import Iterator
+from functools import reduce
 from operator import add, mul, truediv
 
 from fiberprod.combinations import markov
@@ -162,6 +163,19 @@ def broadcasting(some: Source, times: Operation) -> Iterator[Sides]:
     yield times(v, w), v.pull(p) * w.pull(q)
     yield times(v, w), times(w, v).marginal("x", "y", "z")
     yield times(v, w).marginal("x", "y"), times(v, w.marginal("y"))
+
+
+@law(about=Vector.aggregate, scope=Scope(cases=30))
+def elimination(some: Source, aggregate: Operation) -> Sides:
+    """A product of factors on a cycle with a tail has the same sums as the list of its cells."""
+    # There are enough cells for the factors to be kept apart, and summed by a plan.
+    grid = Grid(dict.fromkeys("abcdefg", (0, 1)))
+    v = some.vector(FinSet(range(3)))
+    links = [grid.project(*pair) for pair in ("ab", "bc", "ca", "cd", "de", "ef", "fg")]
+    factors = [v.pull(Map.from_function(p.cod, sum, v.carrier)).pull(p) for p in links]
+    product = reduce(mul, factors)
+    listed, p = Vector(dict(product.items()), on=grid), grid.project("b")
+    return aggregate(product, p), listed.aggregate(p)
 
 
 @law(about=markov, scope=HALVES)
