@@ -21,6 +21,7 @@ from fiberprod.engine.descent import (
     tabulated,
     trimmed,
 )
+from fiberprod.engine.drawing import happens
 from fiberprod.engine.product import Factor, Product
 from fiberprod.engine.rows import (
     MAX_CELLS,

@@ -33,7 +33,7 @@ def choose(
         if ratios is not None:
             is_last = np.flatnonzero(ends.take(found) == drawn + 1)
             chances = [mpq(*ratios[:, row]) - int(tickets[row] - 1) for row in found[is_last]]
-            if len(lost := is_last[[not _happens(chance, rng) for chance in chances]]):
+            if len(lost := is_last[[not happens(chance, rng) for chance in chances]]):
                 found[lost] = attempt(given[lost])
         return found
 
@@ -73,7 +73,7 @@ def _holders(ends: Array, drawn: Array) -> Array:
     return found
 
 
-def _happens(chance: mpq, rng: np.random.Generator) -> bool:
+def happens(chance: mpq, rng: np.random.Generator) -> bool:
     """Compares a uniform real with the chance, 32 bits at a time, until they part."""
     while 0 < chance < 1:
         chance = chance * 2**32 - int(rng.integers(2**32))

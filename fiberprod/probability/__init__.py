@@ -2,6 +2,7 @@
 
 from fiberprod.probability.counts import nonnegative, require_observations, require_rational
 from fiberprod.probability.crosstab import Crosstab
+from fiberprod.probability.dealing import deal
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.events import Event, Observable
 from fiberprod.probability.formula import Keep, Margin, differences, gaps

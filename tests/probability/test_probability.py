@@ -170,9 +170,9 @@ def test_a_chance_is_followed_past_its_first_bits():
             return self.pop(0)
 
     third = 2**32 // 3
-    assert drawing._happens(mpq(1, 3), Digits([third, third - 1]))
-    assert not drawing._happens(mpq(1, 3), Digits([third, third + 1]))
-    assert not drawing._happens(mpq(1, 2), Digits([2**31]))
+    assert drawing.happens(mpq(1, 3), Digits([third, third - 1]))
+    assert not drawing.happens(mpq(1, 3), Digits([third, third + 1]))
+    assert not drawing.happens(mpq(1, 2), Digits([2**31]))
 
 
 def test_a_sample_does_not_depend_on_the_order_of_an_event():
