@@ -8,11 +8,11 @@ import numpy as np
 from gmpy2 import mpq
 
 from fiberprod.combinations import glue
-from fiberprod.decomposable.products import Powers
 from fiberprod.errors import CarrierError, InputValueError
 from fiberprod.probability import Dist, Vector, indicator, nonnegative, parts, require_rational
 from fiberprod.scalars.arrays import Packed
 from fiberprod.scalars.gate import rational
+from fiberprod.scalars.powers import Powers
 from fiberprod.sets import Grid, named, recoding, subgrid
 from fiberprod.sets.lookalikes import as_meant
 from fiberprod.text import brief, number, require

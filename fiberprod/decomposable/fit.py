@@ -22,11 +22,11 @@ from fiberprod.decomposable.counts import (
     read_counts,
     self_powers,
 )
-from fiberprod.decomposable.products import Powers, check_length
 from fiberprod.decomposable.structure import M, check_model
 from fiberprod.errors import InputValueError
 from fiberprod.probability import Dist, Vector, reciprocal, require_observations
 from fiberprod.probability.factors import inner
+from fiberprod.scalars.powers import Powers, check_length
 from fiberprod.sets import SHOWN, Grid, named
 from fiberprod.text import brief, count, decimal, number, pretty
 

@@ -18,7 +18,6 @@ from fiberprod.decomposable import baselines
 from fiberprod.decomposable.baselines import at_baseline, first_cell, on_baseline
 from fiberprod.decomposable.counts import aligned, check_grid, joint, ones, powers
 from fiberprod.decomposable.graph import Names, Step
-from fiberprod.decomposable.products import Powers
 from fiberprod.decomposable.structure import Structure, check_dense
 from fiberprod.errors import CarrierError, InputValueError, ZeroMassError
 from fiberprod.probability import Dist, Kernel, Vector, has_zeros, indicator, multiply, parts
@@ -30,6 +29,7 @@ from fiberprod.probability.factors import (
     size_in_bits,
 )
 from fiberprod.probability.kernel import as_table, parents_of
+from fiberprod.scalars.powers import Powers
 from fiberprod.sets import FinSet, Grid, named, padding, subgrid
 from fiberprod.sets.lookalikes import as_meant
 from fiberprod.text import brief, number, require

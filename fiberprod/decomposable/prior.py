@@ -30,11 +30,11 @@ from fiberprod.decomposable.counts import (
     rising,
 )
 from fiberprod.decomposable.parametrizations import Kind, check_kind, positive_potentials
-from fiberprod.decomposable.products import Powers
 from fiberprod.decomposable.structure import M, check_dense, check_model
 from fiberprod.errors import InputValueError
 from fiberprod.probability import Dist, Vector, parts
 from fiberprod.probability.factors import chain_rule
+from fiberprod.scalars.powers import Powers
 from fiberprod.sets import Grid, named, shared, subgrid
 from fiberprod.text import brief, count, pretty, require
 

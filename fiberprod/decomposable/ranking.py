@@ -29,13 +29,13 @@ from fiberprod.decomposable.counts import (
 )
 from fiberprod.decomposable.graph import Graph
 from fiberprod.decomposable.model import DecomposableModel
-from fiberprod.decomposable.products import Powers
 from fiberprod.errors import FiberprodError, InputTypeError, TooLargeError
 from fiberprod.probability import Vector
 from fiberprod.probability.display import as_html, as_text
 from fiberprod.scalars.folds import in_pairs
 from fiberprod.scalars.integers import Array, objects
 from fiberprod.scalars.logarithms import rough_log
+from fiberprod.scalars.powers import Powers
 from fiberprod.sets import named
 from fiberprod.text import brief, clip, count, pretty
 

@@ -14,10 +14,10 @@ from gmpy2 import mpq
 from fiberprod.decomposable import graph
 from fiberprod.decomposable.counts import cells, check_grid
 from fiberprod.decomposable.graph import Graph, Names, Step
-from fiberprod.decomposable.products import Powers
 from fiberprod.errors import CarrierError, InputTypeError, TooLargeError
 from fiberprod.probability import Vector
 from fiberprod.probability.vector import MAX_DIMENSIONS
+from fiberprod.scalars.powers import Powers
 from fiberprod.sets import Grid
 from fiberprod.text import brief, count, require
 
