@@ -1,6 +1,6 @@
 """Every error is a `FiberprodError`, and also the built-in that a caller would expect."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 
@@ -70,6 +70,27 @@ class InconsistentError(InputValueError):
         self.differences = dict(differences or {})
 
 
+class NoExtensionError(InconsistentError):
+    """No joint table has the given margins. `certificate` is the proof, one vector for each table.
+
+    >>> a, b = fp.Vector([1, 2], on=fp.Grid({"a": "xy"})), fp.Vector([4], on=fp.Grid({"b": "z"}))
+    >>> try:
+    ...     fp.extend(a, b)
+    ... except NoExtensionError as error:
+    ...     print(error.certificate)
+    T1(a='x') + T1(a='y') >= T2(b='z')
+    """
+
+    def __init__(
+        self,
+        message: str,
+        certificate: Sequence[Any] = (),
+        differences: Mapping[Hashable, tuple[Any, Any]] | None = None,
+    ) -> None:
+        super().__init__(message, differences)
+        self.certificate = certificate
+
+
 class ZeroMassError(FiberprodError, ZeroDivisionError):
     """The answer would condition on something that has no mass.
 
@@ -89,7 +110,7 @@ class TooLargeError(FiberprodError, OverflowError):
 
 
 class UndecidedError(FiberprodError, RuntimeError):
-    """A question about a parameter space was neither proved nor refuted in the time allowed.
+    """A question was neither proved nor refuted in the time allowed.
 
     >>> issubclass(UndecidedError, RuntimeError)
     True

@@ -1,7 +1,6 @@
 """Markov combinations, as morphisms and on named variables."""
 
 from fiberprod.combinations.arrows import Arrow, NaturalPair, aggregate
-from fiberprod.combinations.bounds import Bounds, event_bounds, frechet_bounds, rectangle_bounds
 from fiberprod.combinations.combination import (
     Combination,
     Family,
@@ -11,6 +10,11 @@ from fiberprod.combinations.combination import (
     structured_markov,
 )
 from fiberprod.combinations.gluing import check_margin, glue, glued
-from fiberprod.combinations.junctions import cardinality_search
+from fiberprod.combinations.junctions import (
+    Link,
+    cardinality_search,
+    covering_cliques,
+    in_running_order,
+)
 from fiberprod.combinations.networks import network
 from fiberprod.combinations.wide import WideCombination, wide_markov

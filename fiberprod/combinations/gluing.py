@@ -110,7 +110,7 @@ def _inconsistent(error: InconsistentError, link: Link, is_cyclic: bool) -> Inco
         message = (
             "The tables form a cycle, and gluing does not extend them to a joint: on "
             f"{brief(link.separator.variables)} the earlier ones imply another margin than table "
-            f"{link.table + 1} has, where {gaps(error.differences)}. Leave a table out, or keep "
-            'some margins with margin="first" or "second".'
+            f"{link.table + 1} has, where {gaps(error.differences)}. Use `extend`, which finds a "
+            "joint with all these margins or proves that there is none."
         )
     return InconsistentError(message, error.differences)

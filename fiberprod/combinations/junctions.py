@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from fiberprod.engine import least_fill
 from fiberprod.sets import Grid, shared, subgrid
 
 
@@ -33,6 +34,19 @@ def in_running_order(grids: Sequence[Grid], whole: Grid) -> list[Link] | None:
         if all(link.parent is not None for link in links):
             return links
     return None
+
+
+def covering_cliques(scopes: Iterable[Sequence[str]], whole: Grid) -> list[Grid]:
+    """An acyclic family of small subgrids, such that each scope lies in one of them."""
+    names = whole.variables
+    axes = {name: axis for axis, name in enumerate(names)}
+    sizes = {axis: whole.levels(name).size for name, axis in axes.items()}
+    numbered = [frozenset(axes[name] for name in scope) for scope in scopes]
+    cliques = [
+        subgrid(whole, [names[axis] for axis in sorted(eliminated | separator)])
+        for eliminated, separator in least_fill(numbered, frozenset(), sizes, attempt=0)
+    ]
+    return cliques[::-1] or [whole]
 
 
 def _links(grids: Sequence[Grid], order: Iterable[int], whole: Grid) -> Iterator[Link]:

@@ -22,6 +22,7 @@ from fiberprod.engine.descent import (
     trimmed,
 )
 from fiberprod.engine.drawing import happens
+from fiberprod.engine.ordering import least_fill
 from fiberprod.engine.product import Factor, Product
 from fiberprod.engine.rows import (
     MAX_CELLS,

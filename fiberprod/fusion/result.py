@@ -7,7 +7,8 @@ from typing import NamedTuple
 import attrs
 from gmpy2 import mpq
 
-from fiberprod.combinations import Bounds, event_bounds, glue, rectangle_bounds
+from fiberprod.combinations import glue
+from fiberprod.extensions import Bounds, bounds, rectangle_bounds
 from fiberprod.fusion.summary import Summary
 from fiberprod.probability import Dist, Event, Vector, indicator, parts, require_rational
 from fiberprod.sets import named, shared
@@ -68,9 +69,8 @@ class Fusion:
         >>> fuse(a, b).bounds(lambda cell: cell[0] == cell[1])
         Bounds(low=mpq(1,2), high=mpq(1,1))
         """
-        sides = _variables(self.first), _variables(self.second), self.shared
-        fst, snd, base = (named(self.joint.carrier).project(*names) for names in sides)
-        return event_bounds(self.joint, fst, snd, base, event)
+        with as_meant():
+            return bounds([self.first, self.second], event)
 
     def summary(self, *names: str) -> Summary:
         """The estimate and bounds of each cell of some variables, by default the unshared ones."""

@@ -9,10 +9,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from fiberprod import copulas, decomposable, fusion, staged
-from fiberprod.combinations.bounds import Bounds
 from fiberprod.combinations.combination import Combination
 from fiberprod.combinations.wide import WideCombination, wide_markov
 from fiberprod.errors import TooLargeError, UndecidedError
+from fiberprod.extensions import Bounds, Certificate
 from fiberprod.interop import checks, coded
 from fiberprod.interop.plain import Raw
 from fiberprod.models.estimation import HornPair
@@ -189,6 +189,7 @@ RECORDS = {
     "Ranking": _constructed(decomposable.Ranking, "counts", "alpha"),
     "Fusion": _constructed(fusion.Fusion, "first", "second", "dropped", "recoded"),
     "Bounds": Record(Bounds, Bounds._asdict, _bounds),
+    "Certificate": _constructed(Certificate, "coefficients"),
     "Dropped": Record(fusion.Dropped, fusion.Dropped._asdict, _dropped),
     "Summary": _constructed(fusion.Summary, "estimate", "low", "high"),
 }

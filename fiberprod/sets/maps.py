@@ -270,3 +270,8 @@ def _tabulate(dom: FinSet, values: list[Label], cod: FinSet | None) -> tuple[Fin
         cod = FinSet(distinct(values))
     require(cod, FinSet, "The codomain")
     return cod, Rule.tabulate(tuple(range(dom._width)), dom._rows, cod._encode_all(values))
+
+
+def reads_only(p: Map, q: Map) -> bool:
+    """@private Whether p depends on no part of a label that q ignores."""
+    return set(p._from(q.dom, "The domains").axes) <= set(q._rule.axes)

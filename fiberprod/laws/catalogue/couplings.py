@@ -7,7 +7,8 @@ from itertools import combinations
 
 from flint import fmpz
 
-from fiberprod.combinations import frechet_bounds, markov
+from fiberprod.combinations import markov
+from fiberprod.extensions import frechet_bounds
 from fiberprod.laws.scope import HALVES, MODEST, Scope
 from fiberprod.laws.sides import Sides, at_most
 from fiberprod.laws.source import Source

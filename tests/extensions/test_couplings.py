@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fiberprod as fp
-from fiberprod.combinations import bounds
+from fiberprod.extensions import couplings
 
 UNITS = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), max_size=5)
 BLOCKS = st.lists(UNITS, min_size=1, max_size=3).filter(any)
@@ -79,7 +79,7 @@ def test_a_pullback_too_large_to_list():
     assert fp.frechet_bounds(square, f, f, {(0, 0), (1, 1)}) == (0, mpq(2, 10**4))
     most = {square.fst: range(9000), square.snd: range(8000)}
     assert fp.frechet_bounds(square, f, f, most) == (mpq(7, 10), mpq(8, 10))
-    side = int(bounds.MAX_FLOW_CELLS**0.5) + 1
+    side = int(couplings.MAX_FLOW_CELLS**0.5) + 1
     with pytest.raises(fp.TooLargeError, match="simpler event"):
         fp.frechet_bounds(square, f, f, {(n, n) for n in range(side)})
 

@@ -1,0 +1,108 @@
+"""The least and the greatest mass of an event, over all extensions.
+
+Each is a linear program, for which two tables have closed forms. A conditional probability is a
+ratio of two masses. Its least value λ is that at which the least of mass(event and given) −
+λ · mass(given) is 0, and Dinkelbach's method finds it in a few programs.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+from gmpy2 import mpq
+
+from fiberprod.combinations import Combination
+from fiberprod.errors import ZeroMassError
+from fiberprod.extensions.couplings import Bounds, coupling_bounds
+from fiberprod.extensions.equations import Equations
+from fiberprod.extensions.family import Family
+from fiberprod.extensions.programs import InfeasibleError, Program
+from fiberprod.probability import Dist, Event, Vector, require_rational
+from fiberprod.scalars import arrays
+from fiberprod.scalars.gate import rational
+from fiberprod.scalars.integers import Array
+from fiberprod.sets import Pullback, shared
+from fiberprod.sets.lookalikes import as_meant
+from fiberprod.text import brief, require
+
+
+def bounds(
+    tables: Iterable[Vector],
+    event: Event,
+    within: Event | Vector | None = None,
+    given: Event | None = None,
+) -> Bounds:
+    """The sharp bounds of an event's mass, over all joint tables that have these margins.
+
+    Events are as in `Dist.prob`, on the grid of all the variables, and `within` is as in `extend`.
+    With `given`, they are the bounds of the conditional probability, over the joint tables that
+    give it mass.
+
+    >>> a, b, c = (fp.Vector([2, 8], on=fp.Grid({name: [0, 1]})) for name in "abc")
+    >>> bounds([a, b, c], {"a": 1, "b": 1, "c": 1})
+    Bounds(low=mpq(4,1), high=mpq(8,1))
+    """
+    family = Family.of(tables, within)
+    with as_meant():
+        if given is None and not family.masks and len(family.tables) <= 2:
+            first, last = family.grids[0], family.grids[-1]
+            sides = first.variables, last.variables, shared(first, last)
+            fst, snd, base = (family.grid.project(*names) for names in sides)
+            return coupling_bounds(family.joined(family.tables), fst, snd, base, event)
+
+        events = [event] if given is None else [event, given]
+        scope = list(dict.fromkeys(name for x in events for name in family.scope(x)))
+        equations = Equations.of(family, [scope])
+        inside = _indicator(equations, scope, event)
+        condition = None if given is None else _indicator(equations, scope, given)
+    try:
+        if condition is None:
+            ends = (inside @ equations.program.least(sign * inside) for sign in (1, -1))
+            return Bounds(*(rational(end) / equations.denominator for end in ends))
+        return _conditional(equations.program, inside * condition, condition, given)
+    except InfeasibleError as error:
+        doubt = error
+    equations.require_solution()
+    raise doubt
+
+
+def frechet_bounds(pullback: Pullback, f: Dist, g: Dist, event: Event) -> Bounds:
+    """The sharp bounds of an event (see `Dist.prob`) over all couplings of consistent f and g.
+
+    >>> f, g = fp.Dist({"a": "3/4", "b": "1/4"}), fp.Dist({"x": "1/2", "y": "1/2"})
+    >>> fp.frechet_bounds((f @ g).carrier, f, g, {("a", "x")})
+    Bounds(low=mpq(1,4), high=mpq(1,2))
+    """
+    for role, operand in ("The first operand", f), ("The second operand", g):
+        require(operand, Dist, role)
+        require_rational(operand, role)
+    joint = Combination(pullback)(f, g)
+    return coupling_bounds(joint, pullback.fst, pullback.snd, pullback.base, event)
+
+
+def _indicator(equations: Equations, scope: list[str], event: Event) -> Array:
+    """1 for each unknown of the scope's clique that is in the event, and 0 for all others."""
+    home = equations.home(scope)
+    cells = equations.cliques[home]
+    whole = cells.vector(arrays.ones(len(cells)))
+    flags = np.zeros(equations.offsets[-1], int)
+    equations.split(flags)[home][:] = cells.entries(whole.where(event)).nonzero()
+    return flags.astype(object)
+
+
+def _conditional(program: Program, both: Array, condition: Array, given: Event | None) -> Bounds:
+    widest = program.least(-condition)
+    if not condition @ widest:
+        raise ZeroMassError(
+            f"The event {brief(given)} has no mass in any joint table with these margins, so "
+            "nothing is conditional on it; check its `bounds` first."
+        )
+
+    def least_ratio(part: Array) -> mpq:
+        x = widest
+        while True:
+            ratio = rational(part @ x) / rational(condition @ x)
+            costs = part * int(ratio.denominator) - condition * int(ratio.numerator)
+            if not ratio or costs @ (x := program.least(costs)) == 0:
+                return ratio
+
+    return Bounds(least_ratio(both), 1 - least_ratio(condition - both))

@@ -1,0 +1,156 @@
+"""From a fit in floats to an exact extension, with a proof that it is near the optimum.
+
+The cells are rounded to integers over one denominator, and a few are then moved so that every
+equation holds. Let q be the result, and r the start times the fitted factors, read exactly and
+normalised. If q is positive on all cells, the optimum is too, and by Pythagoras's theorem for
+divergences, KL(q ‖ optimum) ≤ KL(q ‖ r) ≤ Σ q²/r − 1. On a tree of cliques that bound is added up
+over the cliques, each given its separator.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gmpy2
+import numpy as np
+from gmpy2 import mpq
+
+from fiberprod.extensions import fitting
+from fiberprod.extensions.equations import Equations
+from fiberprod.extensions.exact import Matrix, numerators, solve, sum_by, times
+from fiberprod.extensions.programs import Program
+from fiberprod.probability import Listing
+from fiberprod.scalars.arrays import array
+from fiberprod.scalars.integers import Array, objects
+from fiberprod.sets import named, projection, shared, subgrid
+
+_SPARE_BITS = 4  # Of the least cell.
+_LEAST_WEIGHT = 1e-6  # In the search for large cells, lesser ones would drown in rounding errors.
+
+
+def exact_solution(equations: Equations, shares: Array, bits: int) -> tuple[Array, int] | None:
+    """A positive solution near these shares of the total: integers, and what divides them."""
+    total = equations.total
+    shift = max(bits + _SPARE_BITS, _depth(shares), total.bit_length())
+    scale = 1 << (shift - total.bit_length())
+    x = _shifted(shares, shift) * (total * scale) >> shift
+    mended = _at_fixed_levels(equations, x, scale)
+    if mended is None or mended.min() <= 0:
+        mended, scale = _on_large_cells(equations.program, x, scale, shares)
+    program = equations.program
+    is_solution = np.array_equal(times(program.matrix, mended), program.right * scale)
+    return (mended, scale) if is_solution and mended.min() > 0 else None
+
+
+def is_near(
+    equations: Equations, x: Array, start: Sequence[Array], factors: Sequence[Array], tolerance: mpq
+) -> bool:
+    """Whether a positive solution is proved to be within a divergence of the optimum."""
+    whole = [_shifted(factor, _depth(factor) + _precision(factor)) for factor in factors]
+    fitted, cliques = fitting.weights(equations, start, whole), equations.split(x)
+    total = cliques[0].sum()
+    unit = int(16 * len(x) / (tolerance * total)) + 1  # Each term is rounded up to this.
+    given = [(0, np.zeros(len(cliques[0]), int), 1)]
+    given += [(link.child, link.child_keys, link.size) for link in equations.separators]
+    excess = 0
+    for clique, keys, size in given:
+        q, r = cliques[clique], fitted[clique]
+        above, below = sum_by(keys, r, size) * unit, sum_by(keys, q, size)
+        terms = q * q * above[keys] // (r * below[keys])
+        excess += terms.sum() + len(terms) - total * unit
+    return bool(excess <= tolerance * total * unit)
+
+
+def _precision(values: Array) -> int:
+    return int(values[0].precision) if values.dtype == object else fitting.FLOAT_BITS
+
+
+def _depth(values: Array) -> int:
+    """A shift after which every value has some bits before the point."""
+    return max(0, _SPARE_BITS + 2 - int(gmpy2.get_exp(gmpy2.mpfr(values.min(), 53))))
+
+
+def _shifted(values: Array, shift: int) -> Array:
+    """The whole part of each float times 2^shift."""
+    if values.dtype == object:
+        ratios = (value.as_integer_ratio() for value in values)
+        return objects([int((top << shift) // bottom) for top, bottom in ratios])
+    mantissas, exponents = np.frexp(values)
+    tops = np.ldexp(mantissas, fitting.FLOAT_BITS).astype(np.int64).astype(object)
+    return tops << (exponents.astype(object) + shift) >> fitting.FLOAT_BITS  # type: ignore[no-any-return]
+
+
+def _at_fixed_levels(equations: Equations, x: Array, scale: int) -> Array | None:
+    """Mends one margin after another, on cells whose other variables are as in the largest cell.
+
+    Since the margins agree in pairs, the earlier ones stay right. It takes no elimination, but
+    fails if one of those cells is forbidden or small.
+    """
+    cliques = equations.split(x := x.copy())
+    links = {link.child: link for link in equations.separators}
+    for n in 0, *links:
+        cells, own = equations.cliques[n], cliques[n]
+        grid, largest, demands = named(cells.carrier), own.argmax(), []
+        for margin in equations.margins:
+            table = named(margin.cells.carrier)
+            if names := shared(grid, table):
+                image, keys = margin.cells.image(projection(table, subgrid(grid, names)))
+                wanted = sum_by(keys, margin.counts, len(image)) * scale
+                demands.append((names, cells.positions_in(image), wanted))
+        if link := links.get(n):
+            names = shared(grid, named(equations.cliques[link.parent].carrier))
+            wanted = sum_by(link.parent_keys, cliques[link.parent], link.size)
+            demands.append((names, link.child_keys, wanted))
+        for names, keys, wanted in demands:
+            line = _line(cells, largest, names)
+            if len(line) < len(wanted) or keys.min() < 0:
+                return None
+            own[line] += (wanted - sum_by(keys, own, len(wanted)))[keys[line]]
+    return x
+
+
+def _line(cells: Listing, through: Any, free: Sequence[str]) -> Array:
+    """The positions of the cells that differ from one of them in the free variables only."""
+    grid = named(cells.carrier)
+    _, keys = cells.image(grid.project(*(name for name in grid.variables if name not in free)))
+    return np.flatnonzero(keys == keys[through])
+
+
+def _on_large_cells(program: Program, x: Array, scale: int, shares: Array) -> tuple[Array, int]:
+    """Mends all equations at once, by solving for the moves of independent large cells."""
+    moves, residual = np.zeros(len(x), object), program.right * scale - times(program.matrix, x)
+    for rows, columns, part in program.batches("rounding"):
+        pivot_rows, pivots = _large_basis(part.matrix, shares[columns])
+        square = part.matrix[:, pivots][pivot_rows]
+        moves[columns[pivots]] = solve(square, residual[rows[pivot_rows]])
+    moved = np.flatnonzero(moves)
+    (tops,), denominator = numerators(array(moves[moved].tolist()))
+    x = x * denominator
+    x[moved] += tops
+    return x, scale * denominator
+
+
+def _large_basis(matrix: Matrix, shares: Array) -> tuple[Array, Array]:
+    """The rows and columns of what seems a greatest regular submatrix, on large cells."""
+    from scipy.linalg import lu
+
+    sizes = (shares / shares.max()).astype(float)
+    order = np.argsort(-sizes, kind="stable")
+    rows = _independent_rows(matrix)
+    by_size = matrix[:, order].tocsr()[rows].sorted_indices()
+    place_in_row = np.arange(by_size.nnz) - np.repeat(by_size.indptr[:-1], np.diff(by_size.indptr))
+    depth = 2
+    while True:
+        candidates = np.unique(by_size.indices[place_in_row < depth])
+        if len(_independent_rows(by_size[:, candidates])) == len(rows):
+            break
+        depth *= 2
+    weighted = by_size[:, candidates].toarray() * sizes[order[candidates]].clip(_LEAST_WEIGHT)
+    places, _, _ = lu(weighted.T, p_indices=True, overwrite_a=True)
+    return rows, order[candidates[places < len(rows)]]
+
+
+def _independent_rows(matrix: Matrix) -> Array:
+    from scipy.linalg.lapack import dpstrf
+
+    _, order, rank, _ = dpstrf((matrix @ matrix.T).toarray().astype(float), tol=1e-7)
+    return np.sort(order[:rank] - 1)
