@@ -21,6 +21,8 @@ from fiberprod.combinations import cardinality_search
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
 from fiberprod.text import brief, count, listing, require
 
+_EXTEND = "To fit the model as it is, give its margins to `extend`."
+
 MAX_EDGES = 2_000_000
 
 Names: TypeAlias = tuple[str, ...]
@@ -129,7 +131,7 @@ class Graph:
                 raise InputValueError(
                     f"The model is not decomposable: every two of {brief(clique)} share a set, but "
                     "no set holds them all. Add this missing clique, as "
-                    "`DecomposableModel.triangulated` does."
+                    f"`DecomposableModel.triangulated` does. {_EXTEND}"
                 )
         return [given[frozenset(clique)] for clique in cliques]
 
@@ -195,7 +197,7 @@ class Graph:
             remedy = f"Add the edges {listing(map(brief, self.triangulate()))}"
         return InputValueError(
             f"The model is not decomposable: {cycle} is a chordless cycle. {remedy}, as "
-            "`DecomposableModel.triangulated` does."
+            f"`DecomposableModel.triangulated` does. {_EXTEND}"
         )
 
 

@@ -49,7 +49,7 @@ def coupling_bounds(joint: Vector, fst: Map, snd: Map, base: Map, event: Event) 
     images, (i, j, k) = zip(*(cells.image(leg) for leg in (fst, snd, base)), strict=True)
     masses = (joint.aggregate(leg) for leg in (fst, snd, base))
     (f, g, m), denominator = numerators(*map(Listing.entries, images, masses))
-    if 2 * m.sum() < WORD:
+    if all(type(x) is int for x in m) and 2 * m.sum() < WORD:
         f, g, m = (x.astype(np.int64) for x in (f, g, m))
     (i, f, f_starts), (j, g, g_starts) = _by_block(i, k, f), _by_block(j, k, g)
 
@@ -73,7 +73,7 @@ def coupling_bounds(joint: Vector, fst: Map, snd: Map, base: Map, event: Event) 
             )
         chosen = np.zeros((len(own_f), len(own_g)), bool)
         chosen[rows, columns] = True
-        least += int(own_f.sum()) - _most(own_f, own_g, ~chosen)
+        least += rational(own_f.sum()) - _most(own_f, own_g, ~chosen)
         most += _most(own_f, own_g, chosen)
     return Bounds(least / denominator, most / denominator)
 
@@ -134,7 +134,7 @@ def _most(f: Array, g: Array, chosen: Array) -> mpq:
         return sum((_flow(*block, chosen) for block in zip(f.T, g.T, strict=True)), mpq(0))
     cut_rows = np.arange(2 ** len(f))[:, None] >> np.arange(len(f)) & 1
     cut_columns = (1 - cut_rows) @ chosen > 0
-    return mpq(int((cut_rows @ f + cut_columns @ g).min(0).sum()))
+    return rational((cut_rows @ f + cut_columns @ g).min(0).sum())
 
 
 def _flow(f: Array, g: Array, chosen: Array) -> mpq:

@@ -14,15 +14,17 @@ from typing import NamedTuple
 import attrs
 import gmpy2
 import numpy as np
+from gmpy2 import mpq
 
 from fiberprod.combinations import covering_cliques, in_running_order
 from fiberprod.errors import NoExtensionError
 from fiberprod.extensions.certificates import Certificate
-from fiberprod.extensions.exact import Matrix, fractions, numerators
+from fiberprod.extensions.exact import Matrix, numerators
 from fiberprod.extensions.family import MAX_CLIQUE_CELLS, Family, ones, possible_cells
 from fiberprod.extensions.programs import Program
 from fiberprod.probability import Listing, Vector, indicator
 from fiberprod.scalars.arrays import array, integers
+from fiberprod.scalars.gate import rational
 from fiberprod.scalars.integers import Array
 from fiberprod.sets import Grid, named, projection
 from fiberprod.text import number
@@ -77,7 +79,7 @@ class Equations:
     def tables(self, x: Array, denominator: int) -> list[Vector]:
         """The cliques' tables, from a numerator for each unknown."""
         pairs = zip(self.cliques, self.split(x), strict=True)
-        return [cells.vector(fractions(own, denominator)) for cells, own in pairs]
+        return [cells.vector(array(own.tolist())) / denominator for cells, own in pairs]
 
     @cached_property
     def offsets(self) -> Array:
@@ -97,9 +99,9 @@ class Equations:
         return self._tables[1]
 
     @cached_property
-    def total(self) -> int:
+    def total(self) -> mpq:
         """The sum of any margin's counts."""
-        return int(self.margins[0].counts.sum())
+        return rational(self.family.tables[0].total) * self.denominator
 
     @cached_property
     def separators(self) -> list[Separator]:
@@ -207,8 +209,8 @@ class Equations:
         return self._on(kept)
 
     def _refutation(self, dual: Array) -> NoExtensionError:
-        (whole,), _ = numerators(array(dual.tolist()))
-        whole //= int(gmpy2.gcd(0, *whole))
+        whole = dual * gmpy2.lcm(*(x.denominator for x in dual))
+        whole //= gmpy2.gcd(*(x.numerator for x in whole))
         own = np.split(whole, np.cumsum([len(margin.cells) for margin in self.margins[:-1]]))
         # The cells under a table's zero were left out. This much on each zero covers them.
         cover = -sum(part.min(initial=0) for part in own)

@@ -1,32 +1,37 @@
 """Exact linear algebra, on numpy arrays of Python's integers or of `mpq`."""
 
 import heapq
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-import gmpy2
 import numpy as np
 from gmpy2 import mpq
 
-from fiberprod.scalars.arrays import ZERO, Packed, Scalars, array, integers
-from fiberprod.scalars.integers import Array, check_digits, objects
+from fiberprod.scalars.arrays import ZERO, Packed, Scalars, array
+from fiberprod.scalars.integers import Array, objects
 
 Matrix: TypeAlias = Any
 """One of scipy's sparse arrays, with small integers as entries."""
 
+_SPARE_BITS = 1024
+
 
 def numerators(*arrays: Scalars) -> tuple[list[Array], int]:
-    """Arrays of rationals as arrays of integers, and the one denominator of them all."""
+    """Arrays of rationals times one denominator, and that denominator.
+
+    The products are integers, unless that would make them far longer than the fractions.
+    """
     packed: list[Any] = [x if isinstance(x, Packed) else array(list(x)) for x in arrays]
     pairs = [[side.wide.ravel() for side in x.fraction()] for x in packed]
-    common = int(gmpy2.lcm(1, *{x for _, bottom in pairs for x in bottom.tolist()}))
-    check_digits(common.bit_length(), sum(map(len, arrays)))
+    bottoms = {int(x) for _, bottom in pairs for x in bottom.tolist()}
+    common, longest = 1, max(bottoms, default=1)
+    for bottom in bottoms:
+        common = math.lcm(common, bottom)
+        if common > longest << _SPARE_BITS:
+            return [objects(list(x)) * longest for x in arrays], longest
     return [top * (common // bottom) for top, bottom in pairs], common
-
-
-def fractions(tops: Array, denominator: int) -> Scalars:
-    return integers(tops).scaled(mpq(1, denominator))
 
 
 def sum_by(keys: Array, values: Array, size: int) -> Array:

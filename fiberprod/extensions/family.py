@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from itertools import combinations
+from itertools import chain, combinations
 
 import attrs
 
@@ -82,6 +82,17 @@ class Family:
         if not is_evidence(event):
             return self.grid.variables
         return subgrid(self.grid, event).variables  # type: ignore[arg-type]
+
+    def reduced(self, scope: Iterable[str]) -> Family:
+        """Without the variables that only one table reads. They can be glued to any extension."""
+        grids = [*self.grids, *(named(mask.carrier) for mask in self.masks)]
+        readers = Counter(chain(scope, *(grid.variables for grid in grids)))
+        tables = tuple(
+            table.marginal(*(name for name in grid.variables if readers[name] > 1))
+            for table, grid in zip(self.tables, self.grids, strict=True)
+        )
+        kept = (name for name in self.grid.variables if readers[name] > 1)
+        return Family(subgrid(self.grid, kept), tables, self.masks)
 
     def joined(self, cliques: Sequence[Vector]) -> Vector:
         """The extension that glues an acyclic family of tables on all the variables."""

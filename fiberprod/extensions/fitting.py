@@ -32,8 +32,8 @@ def propose(
 ) -> tuple[list[Array], Array] | None:
     """Each table's factor and each unknown's share of the total, unless the fit gets nowhere.
 
-    `start` has integers for the cells of each clique. Newton's method stops after `patience` steps
-    that have not halved the error.
+    `start` has exact weights for the cells of each clique. Newton's method stops after `patience`
+    steps that have not halved the error.
     """
     with gmpy2.context(precision=bits), np.errstate(all="ignore"):
         fit = _Fit(
@@ -176,6 +176,6 @@ class _Fit:
         return step
 
 
-def _shares(counts: Array, total: int, bits: int) -> Array:
+def _shares(counts: Array, total: Any, bits: int) -> Array:
     shares: Array = _mpfr(counts) / total if bits > FLOAT_BITS else (counts / total).astype(float)
     return shares

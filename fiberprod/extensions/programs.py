@@ -40,7 +40,7 @@ class InfeasibleError(UndecidedError):
 
 @attrs.frozen(eq=False)
 class Program:
-    """The constraints A x = b and x ≥ 0, in integers."""
+    """The constraints A x = b and x ≥ 0, where A has small integers and b is exact."""
 
     matrix: Matrix
     right: Array

@@ -51,7 +51,7 @@ def bounds(
 
         events = [event] if given is None else [event, given]
         scope = list(dict.fromkeys(name for x in events for name in family.scope(x)))
-        equations = Equations.of(family, [scope])
+        equations = Equations.of(family.reduced(scope), [scope])
         inside = _indicator(equations, scope, event)
         condition = None if given is None else _indicator(equations, scope, given)
     try:
@@ -61,7 +61,8 @@ def bounds(
         return _conditional(equations.program, inside * condition, condition, given)
     except InfeasibleError as error:
         doubt = error
-    equations.require_solution()
+    with as_meant():
+        Equations.of(family).require_solution()
     raise doubt
 
 

@@ -7,6 +7,7 @@ divergences, KL(q ‖ optimum) ≤ KL(q ‖ r) ≤ Σ q²/r − 1. On a tree of 
 over the cliques, each given its separator.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,11 +29,11 @@ _LEAST_WEIGHT = 1e-6  # In the search for large cells, lesser ones would drown i
 
 
 def exact_solution(equations: Equations, shares: Array, bits: int) -> tuple[Array, int] | None:
-    """A positive solution near these shares of the total: integers, and what divides them."""
-    total = equations.total
+    """A positive solution near these shares of the total, times a scale; and that scale."""
+    total = math.ceil(equations.total)
     shift = max(bits + _SPARE_BITS, _depth(shares), total.bit_length())
     scale = 1 << (shift - total.bit_length())
-    x = _shifted(shares, shift) * (total * scale) >> shift
+    x = _shifted(shares, shift) * int(equations.total * scale) >> shift
     mended = _at_fixed_levels(equations, x, scale)
     if mended is None or mended.min() <= 0:
         mended, scale = _on_large_cells(equations.program, x, scale, shares)
