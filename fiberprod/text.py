@@ -67,10 +67,10 @@ def decimal(value: object, digits: int = 6) -> str:
     """
     if not isinstance(value, mpq):
         return ""
-    if 10**digits <= abs(value) < 10**15:
-        digits = len(str(int(abs(value))))
     with gmpy2.context():
-        return f"{gmpy2.mpfr(value):.{digits}g}".removesuffix(".0")
+        if 10**digits <= abs(value) < 10**15:
+            return str(round(gmpy2.mpfr(value)))
+        return f"{gmpy2.mpfr(value):.{digits}g}"
 
 
 def count(value: int) -> str:

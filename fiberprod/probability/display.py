@@ -103,7 +103,7 @@ def entry_texts(entries: list[Scalar]) -> tuple[list[str], str]:
     """Entries in one style, as decimals if a fraction is hard to read, and a remark if rounded."""
     if not any(map(_is_hard_to_read, entries)):
         return [number(x if isinstance(x, mpq) else str(x)) for x in entries], ""
-    texts = [decimal(x) or number(str(x)) for x in entries]
+    texts = [decimal(x).removesuffix(".0") or number(str(x)) for x in entries]
     return texts, "Decimals are rounded; `to_frame()` has the exact entries."
 
 
