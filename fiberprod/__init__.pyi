@@ -53,9 +53,12 @@ from .sets import FinSet as FinSet
 from .sets import Grid as Grid
 from .sets import Map as Map
 from .sets import Pullback as Pullback
+from .sets import Pushout as Pushout
 from .sets import Surjection as Surjection
 from .sets import associator as associator
 from .sets import braiding as braiding
+from .sets import coequalizer as coequalizer
+from .sets import equalizer as equalizer
 from .sets import unitor as unitor
 from .tables.labelled import from_table as from_table
 from .tables.tally import tally as tally

@@ -14,7 +14,7 @@ import attrs
 from fiberprod.combinations.arrows import Arrow, Natural, NaturalPair, S, V
 from fiberprod.errors import InputTypeError, InputValueError
 from fiberprod.probability import Dist, Keep, Margin, Vector, formula, parts
-from fiberprod.sets import FinSet, Map, Pullback, recoding
+from fiberprod.sets import FinSet, Map, Pullback, check_onto, recoding
 from fiberprod.text import brief, pretty, require
 
 
@@ -56,6 +56,7 @@ class Combination:
 
     def __attrs_post_init__(self) -> None:
         require(self.pullback, Pullback, "The first argument of Combination")
+        check_onto(self.pullback)
         if isinstance(self.margin, Vector | Family):
             recoding(self.margin.carrier, self.pullback.p.cod, "The margin's carrier and M")
         else:

@@ -13,7 +13,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from fiberprod.errors import InputTypeError, InputValueError
-from fiberprod.sets import FinSet, Label, Map, clean
+from fiberprod.sets import FinSet, Label, Map, Pushout, clean, distinct
 from fiberprod.text import brief
 
 _INTERVAL = re.compile(r"\s*([(\[])([^,]+),([^,]+)([)\]])\s*")
@@ -26,22 +26,14 @@ def from_relation(pairs: Iterable[tuple[Label, Label]]) -> tuple[Map, Map]:
     >>> first("bus"), second("car")
     (('bus', 'rail'), ('car',))
     """
-    import networkx as nx
-
     related = clean(pairs.items() if isinstance(pairs, Mapping) else pairs)
     for pair in related:
         if not (isinstance(pair, tuple) and len(pair) == 2):
             raise InputTypeError(f"Relate levels by tuples (first, second), not {brief(pair)}.")
-    firsts = FinSet(dict.fromkeys(i for i, _ in related))
-    classes: nx.utils.UnionFind[tuple[int, Label]] = nx.utils.UnionFind()
-    for i, j in related:
-        classes.union((0, i), (1, j))
-    members: dict[Label, list[Label]] = {}
-    for i in firsts:
-        members.setdefault(classes[0, i], []).append(i)
-    names = {root: tuple(levels) for root, levels in members.items()}
-    first = Map({i: names[classes[0, i]] for i in firsts})
-    return first, Map({j: first(i) for i, j in related}, first.cod)
+    related = distinct(related)
+    classes = Pushout(*(Map({pair: pair[side] for pair in related}) for side in (0, 1)))
+    name = Map.from_function(classes, lambda label: tuple(classes.inl.fiber(label)))
+    return classes.inl >> name, classes.inr >> name
 
 
 class _Band(NamedTuple):

@@ -24,7 +24,17 @@ from fiberprod.models.variants import Variant
 from fiberprod.probability import Crosstab, Dist, Kernel, Sample, Vector, nonnegative, parts
 from fiberprod.scalars.gate import natural, rational
 from fiberprod.scalars.symbolic import Algebraic, Constraint, RationalFunction
-from fiberprod.sets import Action, Bijection, FinSet, Grid, Map, Pullback, Surjection, codes
+from fiberprod.sets import (
+    Action,
+    Bijection,
+    FinSet,
+    Grid,
+    Map,
+    Pullback,
+    Pushout,
+    Surjection,
+    codes,
+)
 from fiberprod.text import require
 
 Fields = dict[str, Any]
@@ -147,6 +157,7 @@ RECORDS = {
         Grid, lambda grid: {"variables": grid.variables, "levels": codes.axes(grid)}, _grid
     ),
     "Pullback": _constructed(Pullback, "p", "q"),
+    "Pushout": _constructed(Pushout, "p", "q"),
     "Map": _map(Map),
     "Surjection": _map(Surjection),
     "Bijection": _map(Bijection),

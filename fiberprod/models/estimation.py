@@ -18,7 +18,7 @@ from fiberprod.probability import Dist, Vector, nonnegative
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.folds import in_pairs
 from fiberprod.scalars.symbolic import RationalFunction
-from fiberprod.sets import Map, Pullback, recoding
+from fiberprod.sets import Map, Pullback, check_onto, recoding
 from fiberprod.text import brief, count, number, require
 
 MAX_HORN_ENTRIES = 10**7
@@ -85,6 +85,7 @@ class HornPair:
 
     def __attrs_post_init__(self) -> None:
         require(self.pullback, Pullback, "The carrier of a Horn pair")
+        check_onto(self.pullback)
 
     @cached_property
     def matrix(self) -> tuple[tuple[int, ...], ...]:
@@ -127,6 +128,7 @@ def _margins(counts: Vector) -> tuple[Pullback, Dist, Dist]:
             f"The counts are on {brief(square)}; build them with `on=Pullback(p, q)`, or for "
             "named variables use `fiberprod.decomposable.DecomposableModel(cliques).fit(counts)`."
         )
+    check_onto(square)
     empirical = counts.normalize()
     return square, empirical.aggregate(square.fst), empirical.aggregate(square.snd)
 

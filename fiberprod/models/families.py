@@ -20,7 +20,7 @@ from fiberprod.probability import Dist, Vector
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import natural
 from fiberprod.scalars.symbolic import RationalFunction, parameters
-from fiberprod.sets import FinSet, Label, Map, Pullback, Surjection, leaves, recoding
+from fiberprod.sets import FinSet, Label, Map, Pullback, Surjection, check_onto, leaves, recoding
 from fiberprod.text import brief, count, number, require, spelling
 
 MAX_TRIALS = 10_000
@@ -78,7 +78,7 @@ def saturated_pair(p: Map, q: Map, prefix: str | None = None) -> tuple[Model, Mo
     >>> f["a"], g["x"]
     (h_0*λ_a, h_0*μ_x)
     """
-    square, prefix = Pullback(p, q), prefix_or_fresh(prefix)
+    square, prefix = check_onto(Pullback(p, q)), prefix_or_fresh(prefix)
     h = saturated(square.p.cod, prefix + "h")
     return refine(h, p, prefix + "λ"), refine(h, q, prefix + "μ")
 
@@ -103,7 +103,7 @@ def exponential_pair(p: Map, q: Map, prefix: str | None = None) -> tuple[Model, 
     >>> fp.markov(p, p)(*exponential_pair(p, p, prefix=""))["b", "a"]
     λ_b/(1 + h_1 + λ_b + μ_b + λ_b*μ_b)
     """
-    square, prefix = Pullback(p, q), prefix_or_fresh(prefix)
+    square, prefix = check_onto(Pullback(p, q)), prefix_or_fresh(prefix)
     h = _odds(Map.terminal(square.p.cod), prefix + "h")
     legs = square.p, square.q
     odds = _odds(square.p, prefix + "λ"), _odds(square.q, prefix + "μ")

@@ -18,7 +18,7 @@ from fiberprod.models.mixtures import mixture
 from fiberprod.models.model import Model, as_model, built, checked, suffixed
 from fiberprod.probability import Dist, Vector
 from fiberprod.scalars.symbolic import RationalFunction, equal, parameters
-from fiberprod.sets import Action, Bijection, Map, Pullback
+from fiberprod.sets import Action, Bijection, Map, Pullback, check_onto
 from fiberprod.text import brief, pretty, require
 
 Via = Mapping[str, Any]
@@ -41,6 +41,7 @@ class Variant:
     restricted: bool
 
     def __attrs_post_init__(self) -> None:
+        check_onto(self.pullback)
         require(self.restricted, bool, "`restricted`")
 
     def __call__(self, first: Model | Dist, second: Model | Dist, /) -> Model:

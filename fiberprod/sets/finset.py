@@ -10,7 +10,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Hashable, Iterable, Iterator, KeysView, Sequence
 from functools import cached_property
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import attrs
 import numpy as np
@@ -37,6 +37,10 @@ from fiberprod.sets.labels import Label, Positions, clean, refuse_repeat, signat
 from fiberprod.sets.lookalikes import hint
 from fiberprod.text import brief, call, count, listing, pretty
 
+if TYPE_CHECKING:
+    from fiberprod.sets.pullback import Pullback
+    from fiberprod.sets.pushout import Pushout
+
 SHOWN = 30  # A value with no more cells than this is shown whole.
 _HASHED_WHOLE = 4096
 
@@ -44,6 +48,8 @@ _HASHED_WHOLE = 4096
 @attrs.frozen(init=False, eq=False, repr=False)
 class FinSet:
     """A finite set of labels. It iterates in the order given, which `==` and `hash` ignore.
+
+    `A * B` is the product, a `Pullback`, and `A + B` is the disjoint union, a `Pushout`.
 
     >>> suits = FinSet("♣♦♥♠")
     >>> suits.size, "♥" in suits, suits == FinSet("♠♥♦♣")
@@ -79,6 +85,11 @@ class FinSet:
 
     def __contains__(self, label: object) -> bool:
         return self._codes(label) is not None
+
+    if TYPE_CHECKING:  # These give subclasses, so the package's face binds them.
+
+        def __mul__(self, other: FinSet) -> Pullback: ...
+        def __add__(self, other: FinSet) -> Pushout: ...
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, FinSet):
@@ -159,6 +170,15 @@ class FinSet:
         """All values of a rule, perhaps after a few that are quicker to find."""
         yield rule(self._reach(rule.axes))
 
+    def _disagreement(self, first: Part, second: Part) -> Rows | None:
+        """One row of two different values that two parts take on one element, if there is any."""
+        if first != second:
+            for values in self._trials(Rule([first, second])):
+                mine, theirs = values.flat_columns()
+                if (differs := mine != theirs).any():
+                    return values.take(differs.argmax(keepdims=True))
+        return None
+
     def _codes(self, label: Label) -> Sequence[int] | None:
         try:
             return (self._positions[label],)
@@ -220,6 +240,10 @@ class FinSet:
             if self.size != other.size or not all(label in other for label in self):
                 return None
             return Rule.tabulate(tuple(range(self._width)), self._rows, other._columns(list(self)))
+        return self._recoding_by_axis(other)
+
+    def _recoding_by_axis(self, other: FinSet) -> Rule | None:
+        """`_recoding`, for a set of the same form."""
         parts: list[Part] = []
         for axis, (mine, theirs) in enumerate(zip(self._axes, other._axes, strict=True)):
             if mine.size != theirs.size:
@@ -231,11 +255,7 @@ class FinSet:
                 )
             except KeyError:
                 return None
-        return Rule(parts) if self._has_links_of(other, Rule(parts)) else None
-
-    def _has_links_of(self, other: FinSet, recoding: Rule) -> bool:
-        """Whether a set with the same form and axes picks the same elements of their product."""
-        return True
+        return Rule(parts)
 
 
 def check_names(first: FinSet, second: FinSet, roles: str) -> None:

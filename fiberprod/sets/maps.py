@@ -3,14 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import Any, Self, overload
+from typing import Any, NamedTuple, Self, overload
 
 import attrs
 import numpy as np
 
-from fiberprod.engine import Factor, Lookup, Product, Rows, Rule, box, fibers, match, total
-from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
+from fiberprod.engine import (
+    Factor,
+    Lookup,
+    Product,
+    Rows,
+    Rule,
+    Table,
+    box,
+    draw,
+    fibers,
+    match,
+    total,
+)
+from fiberprod.errors import InputTypeError, InputValueError, TooLargeError, UnknownLabelError
+from fiberprod.scalars.arrays import ones
 from fiberprod.scalars.integers import Array
 from fiberprod.sets.finset import SHOWN, FinSet, recoding
 from fiberprod.sets.labels import Label, distinct
@@ -18,6 +32,14 @@ from fiberprod.text import brief, call, listing, pretty, require
 
 POINT = FinSet([()])
 _TO_POINT = Rule.tabulate((), box(()), POINT._rows)
+
+
+class Parting(NamedTuple):
+    """A label on which two parallel maps differ, with their values there."""
+
+    label: Label
+    first: Label
+    second: Label
 
 
 @attrs.frozen(init=False, eq=False, repr=False)
@@ -109,8 +131,33 @@ class Map:
         """First this map, then `other`."""
         require(other, Map, "What follows a map")
         first = self._into(other.dom, "The first map's codomain and the second's domain")
-        kind = next(kind for kind in (Bijection, Surjection, Map) if _both(self, other, kind))
-        return kind._of(self.dom, other.cod, first.then(other._rule, self.dom._reach))
+        rule = first.then(other._rule, self.dom._reach)
+        return _common_kind(self, other)._of(self.dom, other.cod, rule)
+
+    def __matmul__(self, other: Map) -> Map:
+        """The product (x, y) ↦ (p(x), q(y)), of the strongest class that both maps have.
+
+        >>> (Map({"a": 1}) @ Map({"x": 2}))(("a", "x"))
+        (1, 2)
+        """
+        if not isinstance(other, Map):
+            return NotImplemented
+        dom = self.dom * other.dom
+        parts = [*self._rule.parts, *(dom.snd >> other)._rule.parts]
+        return _common_kind(self, other)._of(dom, self.cod * other.cod, Rule(parts))
+
+    def factor(self) -> tuple[Surjection, Map]:
+        """The surjection onto the image, and the inclusion of the image, in the codomain's order.
+
+        >>> Map({"a": 2, "b": 2}, fp.FinSet([1, 2])).factor()
+        (Surjection({'a': 2, 'b': 2}), Map({2: 2}, cod=FinSet([1, 2])))
+        """
+        if isinstance(onto := strongest(self), Surjection):
+            return onto, Map.identity(self.cod)
+        reached = self.dom._image(self._rule)
+        into = _subset(self.cod, reached)
+        back = Rule.tabulate(tuple(range(self.cod._width)), reached, into.dom._rows)
+        return Surjection._of(self.dom, into.dom, self._rule.then(back, self.dom._reach)), into
 
     def fiber(self, label: Label) -> FinSet:
         """The labels that are sent to `label`, in the domain's order.
@@ -133,7 +180,7 @@ class Map:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Map):
             return NotImplemented
-        return self.dom == other.dom and self.cod == other.cod and self._parting(other) is None
+        return self.dom == other.dom and self.cod == other.cod and self._clash(other) is None
 
     def __hash__(self) -> int:
         return self._hash
@@ -170,6 +217,11 @@ class Map:
         """The codes of the image of each element."""
         return self._rule.images(self.dom._rows)
 
+    @property
+    def _targets(self) -> Array:
+        """The position in the codomain of the image of each element."""
+        return self._images.flat(self.cod._rows.find(self._images))
+
     @cached_property
     def _fibers(self) -> tuple[Rows, Array, Array]:
         images, (keys,) = match(self._images)
@@ -189,17 +241,26 @@ class Map:
         change = recoding(dom, self.dom, roles)
         return self._rule if change is None else change.then(self._rule, dom._reach)
 
-    def _parting(self, other: Map) -> tuple[Label, Label] | None:
-        """Two different values that parallel maps take on one label, if there are any."""
-        moved = Map._of(self.dom, other.cod, other._from(self.dom, "The domains"))
-        theirs = moved._into(self.cod, "The codomains")
-        for axis, parts in enumerate(zip(self._rule.parts, theirs.parts, strict=True)):
-            for values in self.dom._trials(Rule(parts)) if parts[0] != parts[1] else ():
-                mine, others = values.flat_columns()
-                if (differs := mine != others).any():
-                    n, levels = differs.argmax(), self.cod._axes[axis]
-                    return levels._label([mine[n]]), levels._label([others[n]])
+    def _clash(self, other: Map) -> tuple[Rule, Rows] | None:
+        """If parallel maps differ: their parts on one axis, and two values that those take."""
+        for parts in zip(self._rule.parts, parallel(self, other)._rule.parts, strict=True):
+            if (values := self.dom._disagreement(*parts)) is not None:
+                return Rule(parts), values
         return None
+
+    def _parting(self, other: Map) -> Parting | None:
+        """A label on which parallel maps differ, if there is one. The domain is not listed."""
+        if (clash := self._clash(other)) is None:
+            return None
+        rule, values = clash
+        there = Product(self.dom._cells, (Factor(Table(values, ones(1)), rule.parts),))
+        (label,) = self.dom._labels(draw(there, 1, np.random.default_rng(0)))
+        return Parting(label, self(label), other(label))
+
+    def _is_onto(self) -> bool:
+        if self._rule.permutes(self.dom._width) and self.dom.size == self.cod.size:
+            return True
+        return len(self.dom._image(self._rule)) == self.cod.size
 
     def _validate(self) -> None:
         """Refuses a map that is not of this class."""
@@ -215,11 +276,9 @@ class Surjection(Map):
     """
 
     def _validate(self) -> None:
-        if self._rule.permutes(self.dom._width) and self.dom.size == self.cod.size:
-            return
-        reached = self.dom._image(self._rule)
-        if len(reached) < self.cod.size:
+        if not self._is_onto():
             missed = brief(self.cod)
+            reached = self.dom._image(self._rule)
             if self.cod.size <= 2 * len(reached) + 10**6:
                 hit = set(self.cod._labels(reached))
                 missed = listing(brief(label) for label in self.cod if label not in hit)
@@ -255,13 +314,46 @@ class Bijection(Surjection):
 
 
 def from_positions(dom: FinSet, cod: FinSet, positions: Sequence[int] | Array) -> Map:
-    """@private Between listed sets, the map from the nth label to that at the nth position."""
+    """@private Into a listed set, the map from the nth label to that at the nth position."""
     codes = np.asarray(positions, np.intp)
-    return Map._of(dom, cod, Rule([Lookup((0,), dom._rows, codes, cod.size)]))
+    return Map._of(dom, cod, Rule([Lookup(tuple(range(dom._width)), dom._rows, codes, cod.size)]))
 
 
-def _both(first: Map, second: Map, kind: type[Map]) -> bool:
-    return isinstance(first, kind) and isinstance(second, kind)
+def equalizer(p: Map, q: Map) -> Map:
+    """The inclusion of the labels on which two parallel maps agree, in the domain's order.
+
+    >>> equalizer(Map({"a": 1, "b": 2}), Map({"a": 1, "b": 1}, fp.FinSet([1, 2])))
+    Map({'a': 'a'}, cod=FinSet(['a', 'b']))
+    """
+    agree = parallel(p, q)._images.keys == p._images.keys
+    return _subset(p.dom, p.dom._rows.take(np.flatnonzero(agree)))
+
+
+def parallel(p: Map, q: Map) -> Map:
+    """The second map, on the codes of the first one's domain and codomain, which it must share."""
+    require(p, Map, "The first of two parallel maps")
+    require(q, Map, "The second of two parallel maps")
+    q = Map._of(p.dom, q.cod, q._from(p.dom, "The domains of the two maps"))
+    return Map._of(p.dom, p.cod, q._into(p.cod, "The codomains of the second and the first map"))
+
+
+def strongest(p: Map) -> Map:
+    """The map as a `Surjection`, if it is onto and that is not too much work to show."""
+    with suppress(TooLargeError):
+        if not isinstance(p, Surjection) and p._is_onto():
+            return Surjection._of(p.dom, p.cod, p._rule)
+    return p
+
+
+def _subset(whole: FinSet, rows: Rows) -> Map:
+    """The inclusion of the labels that have these codes."""
+    part = FinSet(whole._labels(rows))
+    return Map._of(part, whole, Rule.tabulate((0,), part._rows, rows))
+
+
+def _common_kind(first: Map, second: Map) -> type[Map]:
+    kinds = Bijection, Surjection, Map
+    return next(kind for kind in kinds if isinstance(first, kind) and isinstance(second, kind))
 
 
 def _tabulate(dom: FinSet, values: list[Label], cod: FinSet | None) -> tuple[FinSet, Rule]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from typing import Any, TypeVar
@@ -16,12 +17,13 @@ import attrs
 import numpy as np
 
 from fiberprod import engine
-from fiberprod.engine import MAX_CELLS, Axes, Cells, Pairing, Product, Rows, Rule, moved
+from fiberprod.engine import MAX_CELLS, Axes, Cells, Pairing, Product, Rows, Rule
 from fiberprod.errors import InputValueError, TooLargeError
+from fiberprod.sets.equality import have_same_fibers, recoding_of_pairs
 from fiberprod.sets.finset import SHOWN, FinSet
 from fiberprod.sets.grid import Grid, unzip
 from fiberprod.sets.labels import Label, inner_place
-from fiberprod.sets.maps import Map, Surjection
+from fiberprod.sets.maps import Map, Surjection, strongest
 from fiberprod.text import brief, count, require
 
 T = TypeVar("T")
@@ -32,7 +34,7 @@ _TRIED = 2**16  # Past this many values, a few random ones are tried before all 
 
 @attrs.frozen(init=False, eq=False, repr=False)
 class Pullback(FinSet):  # type: ignore[override]
-    """The pairs (i, j) with p(i) == q(j), i slowest, for surjections with equal codomains.
+    """The pairs (i, j) with p(i) == q(j), i slowest, for any maps with equal codomains.
 
     >>> p, q = fp.Surjection({"a": 1, "b": 2}), fp.Surjection({"x": 1, "y": 2, "z": 2})
     >>> square = Pullback(p, q)
@@ -40,26 +42,29 @@ class Pullback(FinSet):  # type: ignore[override]
     ([('a', 'x'), ('b', 'y'), ('b', 'z')], True)
     """
 
-    p: Surjection
-    q: Surjection
+    p: Map
+    q: Map
     _cells: Cells
     _pairings: int
+    _is_full: bool  # Whether all maps are onto, here and in the sides, so that every label is used.
 
     def __init__(self, p: Map, q: Map) -> None:
         require(p, Map, "The first map of a pullback")
         require(q, Map, "The second map of a pullback")
         aligned = q._into(p.cod, "The codomains of the second and the first map")
-        p, q = (leg if isinstance(leg, Surjection) else Surjection(leg) for leg in (p, q))
+        p, q = strongest(p), strongest(q)
         if q.cod is not p.cod:  # Both legs then give the same codes.
             q = type(q)._of(q.dom, p.cod, aligned)
-        pairings = 1 + sum(leg.dom._pairings for leg in (p, q) if isinstance(leg.dom, Pullback))
+        inner = [leg.dom for leg in (p, q) if isinstance(leg.dom, Pullback)]
+        pairings = 1 + sum(side._pairings for side in inner)
         if pairings > MAX_NESTING:
             raise TooLargeError(
                 f"A pullback may be built from at most {MAX_NESTING:,} pullbacks; "
                 "name the variables and use `glue`, whose labels are flat."
             )
         cells = Cells(Pairing(p.dom._cells, q.dom._cells, p._rule, aligned))
-        self.__attrs_init__(p, q, cells, pairings)
+        are_onto = isinstance(p, Surjection) and isinstance(q, Surjection)
+        self.__attrs_init__(p, q, cells, pairings, are_onto and all(x._is_full for x in inner))
 
     @cached_property
     def size(self) -> int:
@@ -67,7 +72,8 @@ class Pullback(FinSet):  # type: ignore[override]
         for leg, other in (self.p, self.q), (self.q, self.p):
             # Such a leg has equal fibers, and its base may be far too large to pass messages on.
             if (
-                isinstance(leg.dom, Grid)
+                isinstance(leg, Surjection)
+                and isinstance(leg.dom, Grid)
                 and leg._rule.selection
                 and leg.cod.size > MAX_CELLS // 100
             ):
@@ -75,21 +81,21 @@ class Pullback(FinSet):  # type: ignore[override]
         return engine.size(self._cells)
 
     def __bool__(self) -> bool:
-        return bool(self.p.cod)
+        return bool(self.p.cod) if self._is_full else self.size > 0
 
     @cached_property
-    def fst(self) -> Surjection:
-        """The projection (i, j) ↦ i."""
-        return Surjection._of(self, self.p.dom, Rule(range(self.p.dom._width)))
+    def fst(self) -> Map:
+        """The projection (i, j) ↦ i: a `Surjection` if it is onto, as it is when q is."""
+        return self._projection(self.p, self.q, range(self.p.dom._width))
 
     @cached_property
-    def snd(self) -> Surjection:
-        """The projection (i, j) ↦ j."""
-        return Surjection._of(self, self.q.dom, Rule(range(self.p.dom._width, self._width)))
+    def snd(self) -> Map:
+        """The projection (i, j) ↦ j: a `Surjection` if it is onto, as it is when p is."""
+        return self._projection(self.q, self.p, range(self.p.dom._width, self._width))
 
     @cached_property
-    def base(self) -> Surjection:
-        """The map (i, j) ↦ p(i) onto the metacategories."""
+    def base(self) -> Map:
+        """The map (i, j) ↦ p(i) to the metacategories: a `Surjection` if both p and q are."""
         return self.fst >> self.p
 
     def lift(self, u: Map, v: Map) -> Map:
@@ -105,8 +111,9 @@ class Pullback(FinSet):  # type: ignore[override]
         v = Map._of(u.dom, v.cod, v._from(u.dom, "The domains of the two maps"))
         if parting := (u >> self.p)._parting(v >> self.q):
             raise InputValueError(
-                f"The square does not commute: u >> p gives {brief(parting[0])} where v >> q gives "
-                f"{brief(parting[1])}; choose maps that agree on the metacategories."
+                f"The square does not commute: at {brief(parting.label)}, u >> p gives "
+                f"{brief(parting.first)} but v >> q gives {brief(parting.second)}; "
+                "choose maps that agree on the metacategories."
             )
         first, second = u._into(self.p.dom, "Sets"), v._into(self.q.dom, "Sets")
         return Map._of(u.dom, self, Rule([*first.parts, *second.parts]))
@@ -129,7 +136,7 @@ class Pullback(FinSet):  # type: ignore[override]
 
     def __reduce__(self) -> tuple[object, ...]:
         steps = [
-            [(leg.cod, leg._rule) for leg in (part.p, part.q)]
+            [(type(leg), leg.cod, leg._rule) for leg in (part.p, part.q)]
             if isinstance(part, Pullback)
             else part
             for part, _ in reversed(self._layout)
@@ -140,6 +147,15 @@ class Pullback(FinSet):  # type: ignore[override]
         if self._pairings <= 2 and max(self.p.dom.size, self.q.dom.size) <= SHOWN:
             return f"Pullback({self.p!r}, {self.q!r})"
         return f"<Pullback of {count(self.size)} pairs over {brief(self.p.cod)}>"
+
+    def _projection(self, leg: Map, other: Map, axes: range) -> Map:
+        """It is onto just when the other map reaches all that its own map does."""
+        is_onto = isinstance(other, Surjection)
+        if not is_onto and not isinstance(leg, Surjection):
+            with suppress(TooLargeError):
+                mine, theirs = leg.dom._image(leg._rule), other.dom._image(other._rule)
+                is_onto = bool(np.isin(mine.keys, theirs.keys).all())
+        return (Surjection if is_onto else Map)._of(self, leg.dom, Rule(axes))
 
     @cached_property
     def _few(self) -> tuple[Label, ...]:
@@ -156,6 +172,11 @@ class Pullback(FinSet):  # type: ignore[override]
             if isinstance(part, Pullback):
                 todo += (part.q.dom, start + part.p.dom._width), (part.p.dom, start)
         return layout
+
+    @property
+    def _squares(self) -> list[tuple[Pullback, int]]:
+        """The pullbacks of the layout, sides before their pair."""
+        return [(part, start) for part, start in self._layout[::-1] if isinstance(part, Pullback)]
 
     def _fold(self, leaf: Callable[[FinSet, slice], T], pair: Callable[[Pullback, T, T], T]) -> T:
         done: list[T] = []
@@ -203,8 +224,8 @@ class Pullback(FinSet):  # type: ignore[override]
         return part, start
 
     def _within_one_part(self, axes: Axes) -> Rows | None:
-        """`_reach`, if the axes belong to one part. The legs are onto, so all of it is reached."""
-        if not axes:
+        """`_reach`, if the axes belong to one part, and all of that part is known to be reached."""
+        if not axes or not self._is_full:
             return None
         part, start = self._part(axes[0])
         own = tuple([axis - start for axis in axes])
@@ -270,34 +291,31 @@ class Pullback(FinSet):  # type: ignore[override]
         every = range(self._width)
         return self._fold(lambda part, axes: part._labels(rows.select(every[axes])), pair)
 
-    def _has_links_of(self, other: FinSet, recoding: Rule) -> bool:
-        """Equal pullbacks have the same fibers, though they may name the metacategories apart."""
+    def _recoding_by_axis(self, other: FinSet) -> Rule | None:
         assert isinstance(other, Pullback)
-        for (mine, start), (theirs, _) in zip(self._layout[::-1], other._layout[::-1], strict=True):
-            if isinstance(mine, Pullback) and isinstance(theirs, Pullback) and mine is not theirs:
-                middle = start + mine.p.dom._width
-                legs = (mine.p._rule, theirs.p._rule, start), (mine.q._rule, theirs.q._rule, middle)
-                if recoding.is_identity and all(a.parts == b.parts for a, b, _ in legs):
-                    continue
-                met = []
-                for ours, their, offset in legs:
-                    axes = range(offset, self._width)
-                    recoded = recoding.then(Rule(moved(their.parts, axes)), self._reach)
-                    met.append(self._image(Rule([*moved(ours.parts, axes), *recoded.parts])))
-                if not len(engine.stack(met).distinct()[0]) == mine.p.cod.size == theirs.p.cod.size:
-                    return False
-        return True
+        if not (self._is_full and other._is_full):
+            return recoding_of_pairs(self, other)
+        rule = FinSet._recoding_by_axis(self, other)
+        return rule if rule is not None and have_same_fibers(self, other, rule) else None
 
 
 def _assemble(steps: list[Any]) -> FinSet:
     done: list[FinSet] = []
     for step in steps:
         if not isinstance(step, FinSet):
-            step = Pullback(*(Surjection._of(done.pop(), cod, rule) for cod, rule in step))
+            step = Pullback(*(kind._of(done.pop(), cod, rule) for kind, cod, rule in step))
         done.append(step)
     return done[0]
 
 
 def product(first: FinSet, second: FinSet) -> Pullback:
     """All pairs: the pullback over a point."""
+    require(second, FinSet, "What a set is multiplied by")
     return Pullback(Map.terminal(first), Map.terminal(second))
+
+
+def check_onto(square: Pullback) -> Pullback:
+    """A pullback whose maps have to be surjections, as those of a combination are."""
+    for leg in square.p, square.q:
+        Surjection(leg)
+    return square

@@ -15,7 +15,7 @@ import attrs
 
 from fiberprod.errors import InconsistentError, InputValueError
 from fiberprod.probability import gaps
-from fiberprod.sets import Bijection, Grid, Label, Map, Pullback, named, recoding
+from fiberprod.sets import Bijection, Grid, Label, Map, Pullback, check_onto, named, recoding
 from fiberprod.staged.shape import OverlapError, Path, Shape, check_size
 from fiberprod.staged.tree import StagedTree, monomial
 from fiberprod.text import brief, count, pretty, require
@@ -35,6 +35,7 @@ class TreeCombination:
 
     def __attrs_post_init__(self) -> None:
         require(self.pullback, Pullback, "The argument of TreeCombination")
+        check_onto(self.pullback)
 
     def __call__(self, first: StagedTree, second: StagedTree, /) -> StagedTree:
         p, q = self.pullback.p, self.pullback.q

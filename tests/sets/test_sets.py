@@ -145,7 +145,7 @@ def test_a_python_set_is_put_in_order():
         (lambda: P >> P, "only the first has 1, 2, and only the second has 'a'"),
         (lambda: P("z"), "'z' is not in"),
         (lambda: P([]), "is not in"),
-        (lambda: fp.Pullback(P, fp.Map({"x": 1}, cod=P.cod)), "not onto"),
+        (lambda: fp.markov(P, fp.Map({"x": 1}, cod=P.cod)), "not onto"),
         (lambda: fp.Pullback(P, fp.Surjection({"x": 1})), "codomains"),
         (lambda: fp.Pullback(P, P).fst(("a", "b")), "is not in"),
         (
