@@ -14,6 +14,8 @@ import pkgutil
 
 import lazy_loader
 
+__version__ = "0.2.0"
+
 # The names stand in `__init__.pyi`. Each is imported on first use, since some need heavy libraries.
 _load, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
 __all__ = sorted(set(_names) - {module.name for module in pkgutil.iter_modules(__path__)})

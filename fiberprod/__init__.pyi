@@ -62,3 +62,5 @@ from .sets import equalizer as equalizer
 from .sets import unitor as unitor
 from .tables.labelled import from_table as from_table
 from .tables.tally import tally as tally
+
+__version__: str

@@ -14,7 +14,7 @@ from functools import cached_property
 from itertools import accumulate
 from numbers import Integral
 from operator import itemgetter
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import attrs
 import numpy as np
@@ -30,11 +30,13 @@ from fiberprod.errors import (
 )
 from fiberprod.probability import Dist, Vector, differences, gaps, parts
 from fiberprod.scalars.arrays import ZERO
-from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import natural
 from fiberprod.scalars.integers import Array, objects
 from fiberprod.sets import SHOWN, FinSet, Grid, named
 from fiberprod.text import brief, number, pretty, require
+
+if TYPE_CHECKING:
+    from fiberprod.scalars.annotations import Entry
 
 __all__ = ["Copula"]
 
@@ -163,13 +165,13 @@ class Copula:
         """The distributions of the row, on 1..n, and of the column, on 1..m."""
         return _sums(self.density, "row"), _sums(self.density, "column")
 
-    def __call__(self, i: int, j: int) -> Scalar:
+    def __call__(self, i: int, j: int) -> Entry:
         """C(i, j), for i in 0..n and j in 0..m."""
         cell, (n, m) = (natural(i, "The row"), natural(j, "The column")), self.shape
         if cell[0] > n or cell[1] > m:
             raise UnknownLabelError(f"C{brief(cell)} is undefined; take i <= {n} and j <= {m}.")
         if n * m <= _TABULATED:
-            return self._cumulative[cell]
+            return cast("Entry", self._cumulative[cell])
         below = (set(range(1, end + 1)) for end in cell)
         return self.density.prob(dict(zip(_AXES, below, strict=True)))
 
@@ -196,7 +198,7 @@ class Copula:
         """The copula (i, j) ↦ C(j, i)."""
         return Copula._of(self.density.rename({"row": "column", "column": "row"}).marginal(*_AXES))
 
-    def to_bistochastic(self) -> tuple[tuple[Scalar, ...], ...]:
+    def to_bistochastic(self) -> tuple[tuple[Entry, ...], ...]:
         """The matrix n · h, by rows. The margins must be uniform.
 
         >>> Copula.independence(1, 2).to_bistochastic()
@@ -208,7 +210,7 @@ class Copula:
             )
         return tuple(map(tuple, _objects(self.shape[0] * self.density)))
 
-    def to_cumulative(self) -> tuple[tuple[Scalar, ...], ...]:
+    def to_cumulative(self) -> tuple[tuple[Entry, ...], ...]:
         """All values C(i, j), by rows."""
         return tuple(map(tuple, self._cumulative.tolist()))
 

@@ -115,3 +115,7 @@ class UndecidedError(FiberprodError, RuntimeError):
     >>> issubclass(UndecidedError, RuntimeError)
     True
     """
+
+
+class MissingPackageError(InputValueError, ModuleNotFoundError):
+    """An optional package is needed, and is not installed."""

@@ -6,13 +6,14 @@ It can be printed in any encoding of the standard output, and under any gmpy2 co
 import reprlib
 import sys
 from collections.abc import Iterable
+from importlib.util import find_spec
 from itertools import islice
 from typing import Any
 
 import gmpy2
-from gmpy2 import mpq, mpz
 
-from fiberprod.errors import InputTypeError
+from fiberprod.errors import InputTypeError, MissingPackageError
+from fiberprod.rationals import mpq, mpz
 
 LONGEST_INTEGER = 60
 
@@ -129,6 +130,12 @@ def listing(texts: Iterable[str], most: int = 5) -> str:
     """
     first = list(islice(texts, most + 1))
     return ", ".join(first if len(first) <= most else [*first[:most], "..."])
+
+
+def require_package(name: str) -> None:
+    """Refuses to go on without an optional package."""
+    if find_spec(name) is None:
+        raise MissingPackageError(f"This needs the package {name}; run `pip install {name}`.")
 
 
 def require(value: object, kind: type, role: str) -> None:

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.combinations import glue
 from fiberprod.errors import CarrierError, InputValueError
 from fiberprod.probability import Dist, Vector, indicator, nonnegative, parts, require_rational
+from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import Packed
 from fiberprod.scalars.gate import rational
 from fiberprod.scalars.powers import Powers

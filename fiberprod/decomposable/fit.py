@@ -12,7 +12,6 @@ from typing import Any, Generic
 
 import attrs
 from flint import arb, ctx
-from gmpy2 import mpq
 
 from fiberprod.decomposable.counts import (
     check_whole,
@@ -24,8 +23,11 @@ from fiberprod.decomposable.counts import (
 )
 from fiberprod.decomposable.structure import M, check_model
 from fiberprod.errors import InputValueError
+from fiberprod.frames import Backend
 from fiberprod.probability import Dist, Vector, reciprocal, require_observations
 from fiberprod.probability.factors import inner
+from fiberprod.rationals import mpq
+from fiberprod.scalars.gate import rational
 from fiberprod.scalars.powers import Powers, check_length
 from fiberprod.sets import SHOWN, Grid, named
 from fiberprod.text import brief, count, decimal, number, pretty
@@ -135,7 +137,9 @@ class Fit(Generic[M]):
             raise InputValueError(f"There is no p-value, because {'; '.join(obstacle)}.")
         return chi_squared_tail(self.deviance, self.adjusted_df)
 
-    def to_frame(self, backend: str = "pandas", *, floats: bool = False, zeros: bool = True) -> Any:
+    def to_frame(
+        self, backend: Backend = "pandas", *, floats: bool = False, zeros: bool = True
+    ) -> Any:
         """The fitted counts as a dataframe; see `Vector.to_frame`."""
         return self.expected.to_frame(backend, floats=floats, zeros=zeros)
 
@@ -195,7 +199,7 @@ class Fit(Generic[M]):
 
     @cached_property
     def _total(self) -> mpq:
-        return mpq((self._cliques[0] if self._cliques else self.counts).total)
+        return rational((self._cliques[0] if self._cliques else self.counts).total)
 
     @cached_property
     def _likelihood(self) -> Powers:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 from fiberprod.decomposable import graph, parametrizations
 from fiberprod.decomposable.baselines import Baseline, with_baseline
@@ -21,7 +21,7 @@ from fiberprod.decomposable.prior import DirichletPrior, read_weights
 from fiberprod.decomposable.structure import Structure, check_dense
 from fiberprod.errors import InputTypeError, UnknownLabelError
 from fiberprod.probability import Dist, Kernel, Vector
-from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.annotations import Entry
 from fiberprod.sets import Grid, Label, named, subgrid
 from fiberprod.text import brief, count, listing, pretty, require
 
@@ -162,7 +162,7 @@ class DecomposableModel(Structure):
         check_dense(grid, self.cliques)
         return tuple(parametrizations.statistics(self, counts, kind))
 
-    def likelihood(self, tables: Iterable[Vector], kind: Kind, counts: Vector) -> Scalar:
+    def likelihood(self, tables: Iterable[Vector], kind: Kind, counts: Vector) -> Entry:
         """∏ p(x)^n(x), from the odds ratios, their `statistics` and their `normalizers`.
 
         >>> table = fp.Vector([1, 3], on=fp.Grid({"x": "ab"}))
@@ -171,7 +171,7 @@ class DecomposableModel(Structure):
         """
         product = OddsRatios(self, tables, kind).likelihood(read_counts(counts))
         check_whole(counts, "use `log_likelihood`")
-        return product.exact("use `log_likelihood`")
+        return cast("Entry", product.exact("use `log_likelihood`"))
 
     def log_likelihood(self, tables: Iterable[Vector], kind: Kind, counts: Vector) -> float:
         """The logarithm of `likelihood`, found without it."""

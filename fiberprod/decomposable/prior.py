@@ -15,7 +15,6 @@ from functools import cached_property
 from typing import Any, Generic, Literal
 
 import attrs
-from gmpy2 import mpq
 
 from fiberprod.decomposable.counts import (
     aligned,
@@ -34,6 +33,7 @@ from fiberprod.decomposable.structure import M, check_dense, check_model
 from fiberprod.errors import InputValueError
 from fiberprod.probability import Dist, Vector, parts
 from fiberprod.probability.factors import chain_rule
+from fiberprod.rationals import mpq
 from fiberprod.scalars.powers import Powers
 from fiberprod.sets import Grid, named, shared, subgrid
 from fiberprod.text import brief, count, pretty, require

@@ -18,7 +18,6 @@ from typing import Any, TypeAlias, overload
 
 import attrs
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.decomposable.counts import (
     check_grid,
@@ -32,6 +31,7 @@ from fiberprod.decomposable.model import DecomposableModel
 from fiberprod.errors import FiberprodError, InputTypeError, TooLargeError
 from fiberprod.probability import Vector
 from fiberprod.probability.display import as_html, as_text
+from fiberprod.rationals import mpq
 from fiberprod.scalars.folds import in_pairs
 from fiberprod.scalars.integers import Array, objects
 from fiberprod.scalars.logarithms import rough_log

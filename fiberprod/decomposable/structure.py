@@ -9,7 +9,6 @@ from typing import TypeVar
 
 import attrs
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.decomposable import graph
 from fiberprod.decomposable.counts import cells, check_grid
@@ -17,6 +16,8 @@ from fiberprod.decomposable.graph import Graph, Names, Step
 from fiberprod.errors import CarrierError, InputTypeError, TooLargeError
 from fiberprod.probability import Vector
 from fiberprod.probability.vector import MAX_DIMENSIONS
+from fiberprod.rationals import mpq
+from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.powers import Powers
 from fiberprod.sets import Grid
 from fiberprod.text import brief, count, require
@@ -73,7 +74,7 @@ class Structure:
         place = graph.owner(names, self._homes)
         return place if set(names) <= set(self.cliques[place]) else None
 
-    def _uniform(self, grid: Grid, total: mpq) -> Powers:
+    def _uniform(self, grid: Grid, total: Scalar) -> Powers:
         """What the variables in no clique divide a likelihood by."""
         rest = (name for name in grid.variables if name not in self._homes)
         return Powers.of([(mpq(cells(grid, rest)), total)])

@@ -6,10 +6,10 @@ probability that was rounded up, and otherwise the draw is repeated. So there is
 """
 
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.engine.rows import fibers
 from fiberprod.errors import InputTypeError
+from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import Packed, Scalars, array
 from fiberprod.scalars.integers import WORD, Array
 

@@ -15,12 +15,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.errors import TooLargeError
 from fiberprod.extensions.exact import numerators
 from fiberprod.extensions.programs import Program, progress
 from fiberprod.probability import Event, Listing, Vector, minimum
+from fiberprod.rationals import mpq
 from fiberprod.scalars.gate import rational
 from fiberprod.scalars.integers import WORD, Array
 from fiberprod.sets import Map, named, reads_only

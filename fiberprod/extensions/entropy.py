@@ -4,7 +4,6 @@ from typing import Any, TypeVar
 
 import attrs
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.errors import FiberprodError, InputValueError, TooLargeError, UndecidedError
 from fiberprod.extensions import fitting, rounding
@@ -12,6 +11,7 @@ from fiberprod.extensions.equations import Equations
 from fiberprod.extensions.exact import numerators
 from fiberprod.extensions.family import Family
 from fiberprod.probability import Dist, Event, Vector, parts
+from fiberprod.rationals import mpq
 from fiberprod.scalars.gate import rational
 from fiberprod.scalars.integers import Array
 from fiberprod.sets import named

@@ -14,7 +14,6 @@ from typing import NamedTuple
 import attrs
 import gmpy2
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.combinations import covering_cliques, in_running_order
 from fiberprod.errors import NoExtensionError
@@ -23,6 +22,7 @@ from fiberprod.extensions.exact import Matrix, numerators
 from fiberprod.extensions.family import MAX_CLIQUE_CELLS, Family, ones, possible_cells
 from fiberprod.extensions.programs import Program
 from fiberprod.probability import Listing, Vector, indicator
+from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import array, integers
 from fiberprod.scalars.gate import rational
 from fiberprod.scalars.integers import Array

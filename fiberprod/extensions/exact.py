@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from gmpy2 import mpq
 
+from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import ZERO, Packed, Scalars, array
 from fiberprod.scalars.integers import Array, objects
 

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import attrs
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.errors import TooLargeError, UndecidedError
 from fiberprod.extensions.exact import Matrix, solve, times
+from fiberprod.rationals import mpq
 from fiberprod.scalars.integers import Array
 from fiberprod.text import count
 

@@ -8,7 +8,6 @@ ratio of two masses. Its least value λ is that at which the least of mass(event
 from collections.abc import Iterable
 
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.combinations import Combination
 from fiberprod.errors import ZeroMassError
@@ -17,6 +16,7 @@ from fiberprod.extensions.equations import Equations
 from fiberprod.extensions.family import Family
 from fiberprod.extensions.programs import InfeasibleError, Program
 from fiberprod.probability import Dist, Event, Vector, require_rational
+from fiberprod.rationals import mpq
 from fiberprod.scalars import arrays
 from fiberprod.scalars.gate import rational
 from fiberprod.scalars.integers import Array

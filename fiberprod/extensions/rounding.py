@@ -13,13 +13,13 @@ from typing import Any
 
 import gmpy2
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.extensions import fitting
 from fiberprod.extensions.equations import Equations
 from fiberprod.extensions.exact import Matrix, numerators, solve, sum_by, times
 from fiberprod.extensions.programs import Program
 from fiberprod.probability import Listing
+from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import array
 from fiberprod.scalars.integers import Array, objects
 from fiberprod.sets import named, projection, shared, subgrid

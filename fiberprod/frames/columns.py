@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.errors import FiberprodError, InputTypeError
 from fiberprod.frames import published, times
+from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import Scalars, array, integers
 from fiberprod.scalars.gate import rational
 from fiberprod.scalars.integers import WORD, Array

@@ -1,7 +1,6 @@
 """Tables that are labelled by their axes, as pandas and xarray hold them."""
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -16,7 +15,7 @@ from fiberprod.scalars.arrays import array
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.integers import Array, objects
 from fiberprod.sets import Grid, Label
-from fiberprod.text import brief
+from fiberprod.text import brief, require_package
 
 
 class Axis(NamedTuple):
@@ -84,7 +83,7 @@ def _flattened(frame: Any) -> Any:
 
 def to_array(grid: Grid, floats: NDArray[np.float64]) -> Any:
     """An xarray DataArray."""
-    _require("xarray")
+    require_package("xarray")
     import xarray
 
     coords = {name: _labels(name, list(grid.levels(name))) for name in grid.variables}
@@ -109,12 +108,7 @@ def _labels(name: str, labels: list[Label]) -> Any:
 
 
 def _pandas() -> Any:
-    _require("pandas")
+    require_package("pandas")
     import pandas  # type: ignore[import-untyped]
 
     return pandas
-
-
-def _require(package: str) -> None:
-    if find_spec(package) is None:
-        raise InputValueError(f"{package} is not installed; install it.")

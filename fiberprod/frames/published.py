@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.errors import InputValueError
+from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import Scalars, ones
 from fiberprod.scalars.integers import Array
 from fiberprod.sets.labels import Label

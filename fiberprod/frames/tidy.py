@@ -3,27 +3,31 @@
 from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from importlib.util import find_spec
-from typing import Any
+from typing import Any, get_args
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.engine import Rows, check_listing
 from fiberprod.errors import InputTypeError, InputValueError
+from fiberprod.frames import Backend
+from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import Scalars
 from fiberprod.scalars.integers import WORD, objects
 from fiberprod.sets import FinSet, Grid, Label, codes, unambiguous
-from fiberprod.text import brief, listing, require
+from fiberprod.text import brief, listing, require, require_package
 
-BACKENDS = ("pandas", "polars", "pyarrow")
+BACKENDS = get_args(Backend)
 _FRAGILE = {Decimal, datetime, time, timedelta}  # An engine may change these without a word.
 _PORTABLE = {str, bytes, bool, int, float, date, *_FRAGILE}
 
 
 def tidy(
-    carrier: FinSet, rows: Rows, values: Mapping[str, Scalars], backend: str, floats: bool = False
+    carrier: FinSet,
+    rows: Rows,
+    values: Mapping[str, Scalars],
+    backend: Backend,
+    floats: bool = False,
 ) -> Any:
     """A frame with the labels of `rows`, and then a column for each array of `values`.
 
@@ -32,8 +36,7 @@ def tidy(
     """
     if not (isinstance(backend, str) and backend in BACKENDS):
         raise InputValueError(f"The backend must be one of {BACKENDS}, not {brief(backend)}.")
-    if find_spec(backend) is None:
-        raise InputValueError(f"{backend} is not installed; install it, or name another backend.")
+    require_package(backend)
     require(floats, bool, "`floats`")
     check_listing(len(rows), len(rows.sizes))
     axes = zip(_headings(carrier), codes.axes(carrier), rows.flat_columns(), strict=True)

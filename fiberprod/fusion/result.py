@@ -5,12 +5,12 @@ from html import escape
 from typing import NamedTuple
 
 import attrs
-from gmpy2 import mpq
 
 from fiberprod.combinations import glue
 from fiberprod.extensions import Bounds, bounds, rectangle_bounds
 from fiberprod.fusion.summary import Summary
 from fiberprod.probability import Dist, Event, Vector, indicator, parts, require_rational
+from fiberprod.scalars.field import Scalar
 from fiberprod.sets import named, shared
 from fiberprod.sets.lookalikes import as_meant
 from fiberprod.text import brief, decimal, pretty, require
@@ -126,5 +126,5 @@ def _variables(table: Vector) -> tuple[str, ...]:
     return named(table.carrier).variables
 
 
-def percent(share: mpq) -> str:
+def percent(share: Scalar) -> str:
     return decimal(100 * share, 4).removesuffix(".0") + "%"

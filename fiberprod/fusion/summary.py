@@ -5,6 +5,7 @@ from typing import Any
 
 import attrs
 
+from fiberprod.frames import Backend
 from fiberprod.probability import Vector, display, indicator, parts
 from fiberprod.scalars.gate import rational
 from fiberprod.sets import Map, named, recoding
@@ -37,7 +38,7 @@ class Summary:
             require(vector, Vector, f"`{name}`")
             recoding(named(self.estimate.carrier), vector.carrier, "The grids of a summary")
 
-    def to_frame(self, backend: str = "pandas", *, floats: bool = False) -> Any:
+    def to_frame(self, backend: Backend = "pandas", *, floats: bool = False) -> Any:
         """A row for each cell, as in `Vector.to_frame`."""
         return parts.frame_of(Map.identity(self.estimate.carrier), self._columns, backend, floats)
 

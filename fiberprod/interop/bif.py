@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 import attrs
-from gmpy2 import mpq
 
 from fiberprod.combinations import network
 from fiberprod.errors import FiberprodError, InputValueError, TooLargeError
 from fiberprod.interop.files import checked_path
 from fiberprod.probability import Dist, Kernel
+from fiberprod.rationals import mpq
 from fiberprod.scalars.gate import rational
 from fiberprod.sets import FinSet, Grid
 from fiberprod.sets.lookalikes import as_meant, hint

@@ -7,7 +7,6 @@ import math
 from typing import Any
 
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.engine import (
     MAX_CELLS,
@@ -22,6 +21,7 @@ from fiberprod.engine import (
     box,
     trimmed,
 )
+from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import ONE, Packed, Scalars, array, ones
 from fiberprod.scalars.gate import scalar
 from fiberprod.scalars.integers import Array, Integers

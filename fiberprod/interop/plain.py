@@ -13,9 +13,9 @@ from uuid import UUID
 from zoneinfo import ZoneInfo
 
 import numpy as np
-from gmpy2 import mpq, mpz
 
 from fiberprod.errors import InputTypeError, TooLargeError
+from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.gate import rational
 from fiberprod.sets.labels import clean
 from fiberprod.text import brief

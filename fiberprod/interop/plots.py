@@ -6,11 +6,6 @@ They need matplotlib, the extra `plot`. Each draws on `ax` or on a new figure, a
 from collections.abc import Iterable
 
 import numpy as np
-from matplotlib import pyplot
-from matplotlib.axes import Axes
-from matplotlib.axis import Axis, XAxis
-from matplotlib.collections import PatchCollection
-from matplotlib.patches import Rectangle
 
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
 from fiberprod.fusion import Summary
@@ -18,7 +13,15 @@ from fiberprod.probability import Dist, Vector
 from fiberprod.probability.display import label_text
 from fiberprod.scalars.integers import Array, objects
 from fiberprod.sets import FinSet, Grid, Label, Map, Pullback, leaves
-from fiberprod.text import brief, count, require
+from fiberprod.text import brief, count, require, require_package
+
+require_package("matplotlib")
+
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis, XAxis
+from matplotlib.collections import PatchCollection
+from matplotlib.patches import Rectangle
 
 MAX_BARS = 1_000
 MAX_SIDE = 2_000

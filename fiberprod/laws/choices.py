@@ -12,10 +12,9 @@ from functools import cache, cached_property
 from itertools import combinations_with_replacement, pairwise
 from typing import Any
 
-from gmpy2 import mpq
-
 from fiberprod.errors import TooLargeError
 from fiberprod.laws.regions import Range, name_of
+from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import scalar
 from fiberprod.scalars.oracle import formally

@@ -10,7 +10,6 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import attrs
-from gmpy2 import mpq
 
 from fiberprod.errors import TooLargeError, UndecidedError
 from fiberprod.laws.choices import Generic, Trail
@@ -20,6 +19,7 @@ from fiberprod.laws.scope import Coverage
 from fiberprod.laws.trial import Open, Outcome, Trial, described
 from fiberprod.laws.verdict import Witness
 from fiberprod.models.space.system import Point
+from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.oracle import consulting, formally
 

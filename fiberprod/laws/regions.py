@@ -12,12 +12,12 @@ from functools import cache, cached_property
 from random import Random
 
 import attrs
-from gmpy2 import mpq
 
 from fiberprod.errors import TooLargeError, UndecidedError
 from fiberprod.models.space import Space, time_limit
 from fiberprod.models.space.signs import FALSE, TRUE, Facts, normal
 from fiberprod.models.space.system import Point
+from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.symbolic import (
     Comparison,

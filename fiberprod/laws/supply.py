@@ -7,12 +7,11 @@ from contextlib import suppress
 from functools import lru_cache, partial, wraps
 from typing import Any, TypeVar, cast
 
-from gmpy2 import mpq
-
 from fiberprod.errors import InputValueError, TooLargeError
 from fiberprod.laws.choices import Choices
 from fiberprod.laws.scope import Inputs, Scope
 from fiberprod.probability import Dist
+from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.oracle import formally
 from fiberprod.scalars.symbolic import BranchError

@@ -8,14 +8,14 @@ from functools import cached_property
 from operator import mul
 
 import attrs
-from gmpy2 import mpq
 
 from fiberprod.combinations import Combination
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
 from fiberprod.models.families import invented
 from fiberprod.models.model import Model
 from fiberprod.probability import Dist, Vector, nonnegative
-from fiberprod.scalars.field import Scalar
+from fiberprod.rationals import mpq
+from fiberprod.scalars.annotations import Entry
 from fiberprod.scalars.folds import in_pairs
 from fiberprod.scalars.symbolic import RationalFunction
 from fiberprod.sets import Map, Pullback, check_onto, recoding
@@ -35,7 +35,7 @@ def mle(counts: Vector) -> Dist:
     return Combination(square)(u, v)
 
 
-def mle_parameters(counts: Vector, prefix: str) -> dict[str, Scalar]:
+def mle_parameters(counts: Vector, prefix: str) -> dict[str, Entry]:
     """The point at which the combination of `saturated_pair(p, q, prefix)` is the estimate.
 
     A block without counts leaves its conditionals free, and gets uniform ones.

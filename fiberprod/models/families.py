@@ -17,6 +17,7 @@ from fiberprod.models.formulas import nonempty
 from fiberprod.models.model import Model, as_model, unchecked
 from fiberprod.models.space import Space, simplex
 from fiberprod.probability import Dist, Vector
+from fiberprod.scalars.annotations import Entry
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import natural
 from fiberprod.scalars.symbolic import RationalFunction, parameters
@@ -118,7 +119,7 @@ def exponential_pair(p: Map, q: Map, prefix: str | None = None) -> tuple[Model, 
     return f, g
 
 
-def canonical_parameters(model: Model, dist: Dist) -> dict[str, Scalar]:
+def canonical_parameters(model: Model, dist: Dist) -> dict[str, Entry]:
     """The odds at which an exponential family, or the combination of a pair, equals `dist`.
 
     >>> family = exponential_family(fp.FinSet("ab"), prefix="x")

@@ -21,6 +21,7 @@ from fiberprod.models.invariance import Vias
 from fiberprod.models.recipes import Gluing, Recipe, Step
 from fiberprod.models.space import Space, Where
 from fiberprod.probability import Dist, Event, Observable, Vector, parts
+from fiberprod.scalars.annotations import Exact
 from fiberprod.scalars.symbolic import RationalFunction, by_name, parameters
 from fiberprod.sets import Action, Bijection, FinSet, Grid, Label, Map, named, product
 from fiberprod.text import brief, pretty, require
@@ -48,7 +49,7 @@ class Model(Family):
 
     def __init__(
         self,
-        values: Mapping[Any, Any] | Sequence[Any] | Vector,
+        values: Mapping[Any, Exact] | Sequence[Exact | Sequence[Any]] | Vector,
         where: Where = (),
         on: FinSet | None = None,
     ) -> None:

@@ -15,13 +15,12 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import TypeAlias
 
-from gmpy2 import mpq
-
 from fiberprod.errors import TooLargeError, UndecidedError, ZeroMassError
 from fiberprod.models.space import Point, Space
 from fiberprod.models.space.clock import question, tick
 from fiberprod.models.space.shortcuts import branches, is_any_between, is_flat
 from fiberprod.models.space.signs import FALSE, condition
+from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.symbolic import (
     Constraint,

@@ -4,11 +4,11 @@ from html import escape
 from typing import NamedTuple
 
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod import engine
 from fiberprod.engine import Product, TooWideError
 from fiberprod.errors import TooLargeError
+from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
 from fiberprod.sets import SHOWN, FinSet, Grid, Label, codes
 from fiberprod.text import brief, call, clip, count, decimal, escaped, listing, number, printable

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import attrs
 import numpy as np
@@ -21,12 +21,12 @@ from fiberprod.probability.independence import Names
 from fiberprod.probability.sample import Sample, sample
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import ONE
-from fiberprod.scalars.field import Scalar
 from fiberprod.sets import FinSet, Label, Map, codes, named, product, subgrid
 from fiberprod.text import brief, number, require
 
 if TYPE_CHECKING:
     from fiberprod.probability.kernel import Kernel
+    from fiberprod.scalars.annotations import Entry
 
 MAX_IDLE_CALLS = 100_000  # On a larger grid or pullback, `bind` skips the labels without mass.
 
@@ -70,7 +70,7 @@ class Dist(Vector):
         pairs = product(self.carrier, other.carrier)
         return Dist._of(pairs, (self.pull(pairs.fst) * other.pull(pairs.snd))._product)
 
-    def prob(self, event: Event) -> Scalar:
+    def prob(self, event: Event) -> Entry:
         """The probability of a set of labels, a predicate, or evidence.
 
         Evidence is a dict. A key is a grid's variable or a map out of the carrier, and its value is
@@ -80,7 +80,7 @@ class Dist(Vector):
         >>> dice.prob({(6, 6)}), dice.prob(lambda xy: sum(xy) == 7), dice.prob({"x": {1, 2}})
         (mpq(1,36), mpq(1,6), mpq(1,3))
         """
-        return events.mass(self._product, self.carrier, event)
+        return cast("Entry", events.mass(self._product, self.carrier, event))
 
     def given(self, event: Event) -> Dist:
         """The distribution conditioned on an event (see `prob`), on the same carrier.
@@ -95,7 +95,7 @@ class Dist(Vector):
             )
         return Dist._of(self.carrier, inside._product.scaled(1 / inside.total))
 
-    def likelihoods(self, frame: Any) -> tuple[Scalar, ...]:
+    def likelihoods(self, frame: Any) -> tuple[Entry, ...]:
         """On a grid, the probability of each row of a dataframe as evidence. A null is unobserved.
 
         >>> import pandas as pd
@@ -116,7 +116,7 @@ class Dist(Vector):
         dists = [Dist._of(onto, product) for product in products]
         return tuple([dists[place] for place in places.tolist()])
 
-    def expect(self, func: Observable, *more: Observable) -> Scalar:
+    def expect(self, func: Observable, *more: Observable) -> Entry:
         """The mean of `func(label)`, or of the product of several functions.
 
         A `Map` onto numbers, such as `grid.coordinate(name)`, is never called cell by cell.
@@ -124,9 +124,11 @@ class Dist(Vector):
         >>> Dist({1: "1/4", 3: "3/4"}).expect(lambda n: n * n)
         mpq(7,1)
         """
-        return engine.total(events.weighted(self._product, self.carrier, (func, *more)))
+        return cast(
+            "Entry", engine.total(events.weighted(self._product, self.carrier, (func, *more)))
+        )
 
-    def covariance(self, a: Observable, b: Observable) -> Scalar:
+    def covariance(self, a: Observable, b: Observable) -> Entry:
         """E[ab] − E[a] E[b], for functions as in `expect`.
 
         >>> Dist({1: "1/4", 3: "3/4"}).covariance(abs, abs)
@@ -162,14 +164,15 @@ class Dist(Vector):
         require(other, Dist, "The argument of `kl_divergence`")
         return information.divergence(self._product, other._on(self.carrier, "The carriers"), base)
 
-    def total_variation(self, other: Dist) -> Scalar:
+    def total_variation(self, other: Dist) -> Entry:
         """Half of Σ |f − g|, exactly.
 
         >>> Dist({"a": 1, "b": 0}).total_variation(Dist.uniform(fp.FinSet("ab")))
         mpq(1,2)
         """
         require(other, Dist, "The argument of `total_variation`")
-        return information.total_variation(self._product, other._on(self.carrier, "The carriers"))
+        theirs = other._on(self.carrier, "The carriers")
+        return cast("Entry", information.total_variation(self._product, theirs))
 
     def sample(self, n: int, seed: int | np.random.Generator | None = None) -> Sample:
         """`n` independent labels, drawn with no bias at all (Algorithms 41 and 42).

@@ -7,13 +7,12 @@ sums a product over the cells of a long sparse table, without ever multiplying i
 
 from collections.abc import Collection, Sequence
 
-from gmpy2 import mpq
-
 from fiberprod import engine
 from fiberprod.engine import Factor, Product, Rule, Semiring, Table
 from fiberprod.errors import TooLargeError
 from fiberprod.probability.parts import entries_of, from_entries, from_table
 from fiberprod.probability.vector import Vector
+from fiberprod.rationals import mpq
 from fiberprod.scalars import folds
 from fiberprod.scalars.arrays import Packed, Scalars, array
 from fiberprod.scalars.integers import Integers

@@ -7,12 +7,11 @@ each factor of g. Total variation has no such form, and lists the nonzero cells.
 import math
 from typing import Any
 
-from gmpy2 import mpq
-
 from fiberprod import engine
 from fiberprod.engine import Cells, Product
 from fiberprod.errors import InputValueError
 from fiberprod.probability.algebra import stranded
+from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import ONE, Scalars, array, constant
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import rational

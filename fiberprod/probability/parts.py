@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from fiberprod import engine
 from fiberprod.engine import Product, Rows, Semiring, Table
+from fiberprod.frames import Backend
 from fiberprod.probability.kernel import Kernel
 from fiberprod.probability.sample import Sample
 from fiberprod.probability.vector import Vector
@@ -89,7 +90,7 @@ def nonzero_entries(vector: Vector, *others: Vector) -> list[Scalars]:
     return [table.weights, *beside]
 
 
-def frame_of(cells: Map, columns: Mapping[str, Vector], backend: str, floats: bool) -> Any:
+def frame_of(cells: Map, columns: Mapping[str, Vector], backend: Backend, floats: bool) -> Any:
     """A frame with a row for each value that a map takes, in turn, and a column for each vector."""
     from fiberprod.frames.tidy import tidy
 

@@ -5,10 +5,10 @@ from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from gmpy2 import mpq, mpz
 
 from fiberprod.engine import Table, check_listing
 from fiberprod.errors import FiberprodError, InputTypeError, InputValueError
+from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.arrays import Scalars, array, integers
 from fiberprod.scalars.gate import scalar
 from fiberprod.scalars.integers import objects

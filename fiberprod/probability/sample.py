@@ -11,6 +11,7 @@ import numpy as np
 
 from fiberprod.engine import Product, Rows, Table, draw, listing_limit
 from fiberprod.errors import InputValueError, TooLargeError
+from fiberprod.frames import Backend
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import ones
 from fiberprod.scalars.gate import natural
@@ -39,7 +40,7 @@ class Sample(Sequence[Any]):
         table = Table.grouped(self._rows, ones(len(self)))
         return Vector._of(self.carrier, Product.of(codes.cells(self.carrier), table))
 
-    def to_frame(self, backend: str = "pandas") -> Any:
+    def to_frame(self, backend: Backend = "pandas") -> Any:
         """A "pandas", "polars" or "pyarrow" frame with a row for each draw.
 
         >>> fp.Dist([1, 0], on=fp.Grid({"x": "ab"})).sample(2).to_frame()

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, tee
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import attrs
 import numpy as np
@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from fiberprod import engine
 from fiberprod.engine import Product, Table
 from fiberprod.errors import CarrierError, InputTypeError, TooLargeError, ZeroMassError
+from fiberprod.frames import Backend
 from fiberprod.probability import algebra, comparison, display, events
 from fiberprod.probability.crosstab import Crosstab
 from fiberprod.probability.events import Event
@@ -43,6 +44,7 @@ from fiberprod.text import brief, pretty, require
 
 if TYPE_CHECKING:
     from fiberprod.probability.dist import Dist
+    from fiberprod.scalars.annotations import Entry, Exact
 
 MAX_DIMENSIONS = 64  # numpy's own limit.
 
@@ -69,7 +71,7 @@ class Vector:
 
     def __init__(
         self,
-        values: Mapping[Any, Any] | Sequence[Any] | NDArray[Any] | Vector,
+        values: Mapping[Any, Exact] | Sequence[Exact | Sequence[Any]] | NDArray[Any] | Vector,
         on: FinSet | None = None,
     ) -> None:
         if isinstance(values, Vector):
@@ -89,7 +91,7 @@ class Vector:
         return made
 
     @classmethod
-    def from_function(cls, on: FinSet, cell: Callable[[Label], Any]) -> Self:
+    def from_function(cls, on: FinSet, cell: Callable[[Label], Exact]) -> Self:
         """The entry `cell(label)` at each label.
 
         >>> Vector.from_function(fp.FinSet([1, 2, 3]), lambda n: n * n)
@@ -103,8 +105,8 @@ class Vector:
 
     # Reading.
 
-    def __getitem__(self, label: Label) -> Scalar:
-        return self._product.cell(codes.encode(self.carrier, label))
+    def __getitem__(self, label: Label) -> Entry:
+        return self._product.cell(codes.encode(self.carrier, label))  # type: ignore[no-any-return]
 
     def __iter__(self) -> Iterator[Label]:
         return iter(self.carrier)
@@ -116,15 +118,15 @@ class Vector:
         """The carrier. With it, `dict(v)` works."""
         return self.carrier
 
-    def values(self) -> Iterator[Scalar]:
+    def values(self) -> Iterator[Entry]:
         """Every entry, in the carrier's order. Entries are computed as they are read."""
         return engine.stream(self._product, engine.in_order(codes.cells(self.carrier)))
 
-    def items(self) -> Iterator[tuple[Label, Scalar]]:
+    def items(self) -> Iterator[tuple[Label, Entry]]:
         """Every label with its entry, as in `values`."""
         return zip(self.carrier, self.values(), strict=True)
 
-    def nonzero(self) -> Iterator[tuple[Label, Scalar]]:
+    def nonzero(self) -> Iterator[tuple[Label, Entry]]:
         """Like `items`, but only the nonzero cells, however large the carrier is.
 
         >>> dict(Vector({"b": 2}, on=fp.FinSet("ab")).nonzero())
@@ -142,9 +144,9 @@ class Vector:
         return FinSet(list(self._labels(engine.batches(self._product))))
 
     @cached_property
-    def total(self) -> Scalar:
+    def total(self) -> Entry:
         """The sum of all entries."""
-        return engine.total(self._product)
+        return cast("Entry", engine.total(self._product))
 
     def mode(self) -> Label:
         """A label of greatest entry. No entry may be negative.
@@ -202,7 +204,7 @@ class Vector:
     def __sub__(self, other: Vector) -> Vector:
         return self + (-other if isinstance(other, Vector) else other)
 
-    def __mul__(self, other: Vector | Any) -> Vector:
+    def __mul__(self, other: Vector | Exact) -> Vector:
         if not isinstance(other, Vector):
             return Vector._of(self.carrier, self._product.scaled(_factor(other)))
         if other.carrier is self.carrier:
@@ -212,7 +214,7 @@ class Vector:
 
     __rmul__ = __mul__
 
-    def __truediv__(self, other: Vector | Any) -> Vector:
+    def __truediv__(self, other: Vector | Exact) -> Vector:
         if not isinstance(other, Vector):
             if not (divisor := _factor(other)):
                 raise ZeroMassError("A vector is divided by zero; use a nonzero divisor.")
@@ -307,7 +309,9 @@ class Vector:
         """On a grid, a two-way table of some variables against others. The rest are summed out."""
         return Crosstab(self, rows, columns, totals)
 
-    def to_frame(self, backend: str = "pandas", *, floats: bool = False, zeros: bool = True) -> Any:
+    def to_frame(
+        self, backend: Backend = "pandas", *, floats: bool = False, zeros: bool = True
+    ) -> Any:
         """A "pandas", "polars" or "pyarrow" frame with a row for each cell, or each nonzero one.
 
         Entries are exact unless `floats` asks for the nearest floats. Only pandas holds fractions

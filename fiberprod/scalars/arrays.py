@@ -13,11 +13,10 @@ from operator import attrgetter
 from typing import Any
 
 import attrs
-import gmpy2
 import numpy as np
-from gmpy2 import mpq, mpz
 
 from fiberprod.errors import InputTypeError, TooLargeError
+from fiberprod.rationals import gcd, lcm, mpq, mpz
 from fiberprod.scalars import folds
 from fiberprod.scalars.field import FieldElement, Scalar
 from fiberprod.scalars.integers import WORD, Array, Integers, Move, check_digits, objects
@@ -348,7 +347,7 @@ class Packed(Scalars):
             if self.bottom is None
             else Packed(*self.top.cancel(self.bottom), self.unit).settled()
         )
-        if (common := gmpy2.gcd(0, *(tops := cancelled.top.values.tolist()))) < 2:
+        if (common := gcd(0, *(tops := cancelled.top.values.tolist()))) < 2:
             return cancelled
         top = Integers.of([x // common for x in tops])
         return Packed(top, cancelled.bottom, cancelled.unit * common)
@@ -538,9 +537,9 @@ def _common_multiple(numbers: list[Any], spare_bits: int) -> mpz | None:
     """The least common multiple, unless it is far longer than the numbers."""
     distinct, common = set(numbers), mpz(1)
     if len(distinct) <= 64 <= spare_bits // max(distinct, default=1).bit_length():
-        return gmpy2.lcm(1, *distinct)
+        return lcm(1, *distinct)
     affordable = 2 * max(distinct, default=1).bit_length() + spare_bits
     for number in distinct:
-        if (common := gmpy2.lcm(common, number)).bit_length() > affordable:
+        if (common := lcm(common, number)).bit_length() > affordable:
             return None
     return common

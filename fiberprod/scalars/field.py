@@ -8,10 +8,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, Self, TypeAlias
 
-from gmpy2 import mpq
+from fiberprod.rationals import mpq
 
 Scalar: TypeAlias = Any
-"""An `mpq` or a `FieldElement`. Which one depends on the data, so no static type can tell."""
+"""An `mpq` or any `FieldElement`, in code that works over every field."""
 
 
 class FieldElement(ABC):

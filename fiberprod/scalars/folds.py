@@ -6,8 +6,8 @@ from operator import add, mul
 from typing import TypeVar
 
 import gmpy2
-from gmpy2 import mpq
 
+from fiberprod.rationals import mpq
 from fiberprod.scalars.integers import WORD, Integers
 
 T = TypeVar("T")

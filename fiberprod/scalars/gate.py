@@ -9,9 +9,9 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
-from gmpy2 import mpq, mpz
 
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
+from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.field import FieldElement, Scalar
 from fiberprod.text import brief
 

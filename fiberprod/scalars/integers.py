@@ -16,10 +16,10 @@ from typing import Any, TypeAlias
 import attrs
 import gmpy2
 import numpy as np
-from gmpy2 import mpz
 from numpy.typing import NDArray
 
 from fiberprod.errors import TooLargeError
+from fiberprod.rationals import mpz
 from fiberprod.text import count
 
 Array: TypeAlias = NDArray[Any]

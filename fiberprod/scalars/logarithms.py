@@ -12,9 +12,9 @@ from typing import Any, TypeAlias
 
 import gmpy2
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.errors import InputValueError, TooLargeError, UndecidedError
+from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import Packed, Scalars
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.oracle import formally

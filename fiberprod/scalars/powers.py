@@ -12,10 +12,10 @@ from itertools import accumulate
 from operator import mul
 
 import attrs
-from gmpy2 import mpq, mpz
 from toolz import groupby
 
 from fiberprod.errors import TooLargeError
+from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.arrays import ONE
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.folds import in_pairs

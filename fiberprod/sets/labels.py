@@ -14,11 +14,11 @@ from itertools import chain, islice
 from typing import Any, TypeAlias
 
 import numpy as np
-from gmpy2 import mpq
 from toolz import groupby
 
 from fiberprod.engine import MAX_CELLS, check_listing
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
+from fiberprod.rationals import mpq
 from fiberprod.scalars.integers import Array
 from fiberprod.text import brief
 

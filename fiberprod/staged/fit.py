@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from fiberprod.errors import CarrierError, InputTypeError, UnknownLabelError, ZeroMassError
+from fiberprod.frames import Backend
 from fiberprod.probability import Dist, Vector, has_zeros, nonnegative, parts, require_observations
 from fiberprod.scalars.logarithms import log_sum
 from fiberprod.sets import Grid
@@ -97,7 +98,7 @@ class TreeFit:
             raise self._no_estimate(vertex, "is")
         return Dist({level: self.estimates[labels[child]] for level, child in floret.items()})
 
-    def to_frame(self, backend: str = "pandas", *, floats: bool = False) -> Any:
+    def to_frame(self, backend: Backend = "pandas", *, floats: bool = False) -> Any:
         """A row for each path, with its count and its fitted probability, as `Vector.to_frame`."""
         columns = {"count": self.counts, "probability": self.dist}
         return parts.frame_of(self.tree._outcome, columns, backend, floats)

@@ -13,8 +13,8 @@ from itertools import accumulate
 from unicodedata import east_asian_width
 
 import attrs
-from gmpy2 import mpq
 
+from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
 from fiberprod.staged.events import Events
 from fiberprod.text import brief, clip, count, decimal, number

@@ -9,12 +9,12 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.errors import InputValueError, UnknownLabelError
 from fiberprod.frames import columns, labelled, published
 from fiberprod.frames.labelled import Axis
 from fiberprod.probability import Vector
+from fiberprod.rationals import mpq
 from fiberprod.scalars.integers import Array
 from fiberprod.sets import FinSet, Grid, Label, clean
 from fiberprod.tables.tally import Records, coded_levels

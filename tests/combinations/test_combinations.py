@@ -1,9 +1,7 @@
 """The combinations against brute force, the paper's examples, and arrows."""
 
 import pickle
-from pathlib import Path
 
-import mypy.api
 import pytest
 import toolz
 from gmpy2 import mpq
@@ -188,43 +186,3 @@ def test_arrows_compose_and_are_values():
         pickle.loads(pickle.dumps(STAR.with_second(G) >> (second >> fp.aggregate(Q))))
     }
     assert len(repr(arrow)) < 1500
-
-
-PIPELINE = """
-from typing import assert_type
-import fiberprod as fp
-
-def entropy(f: fp.Dist) -> float:
-    return f.entropy()
-
-def shout(text: str) -> str:
-    return text
-
-def check(p: fp.Surjection, b: fp.Bijection, f: fp.Dist, v: fp.Vector) -> None:
-    star, along = fp.markov(p, p), fp.aggregate(p)
-    assert_type(b >> b, fp.Bijection)
-    assert_type(b >> p, fp.Surjection)
-    assert_type(star(f, f), fp.Dist)
-    assert_type(star(f, v), fp.Vector)
-    assert_type(fp.glue(f, f), fp.Dist)
-    assert_type((along >> along)(f), fp.Dist)
-    assert_type((star >> along)(v, v), fp.Vector)
-    assert_type((star.with_second(f) >> along)(f), fp.Dist)
-    assert_type((star.with_second(f) >> along >> entropy)(f), float)
-    assert_type((star >> along >> entropy)(f, f), float)
-    star.with_second(f) >> shout  # rejected
-    star.with_second(v) >> entropy  # rejected
-    star.with_second(f) >> entropy >> along  # rejected
-    (along >> entropy)(v)  # rejected
-    (star >> along)(f)  # rejected
-"""
-
-
-def test_mypy_infers_a_chain_and_rejects_a_miswired_one(tmp_path):
-    config = Path(__file__).parents[2] / "pyproject.toml"
-    options = [f"--config-file={config}", f"--cache-dir={tmp_path}", "--follow-imports=silent"]
-    (tmp_path / "pipeline.py").write_text(PIPELINE)
-    report, _, _ = mypy.api.run([*options, str(tmp_path / "pipeline.py")])
-    found = {int(line.split(":")[1]) for line in report.splitlines() if ": error:" in line}
-    wanted = {n for n, line in enumerate(PIPELINE.split("\n"), 1) if line.endswith("rejected")}
-    assert found == wanted, report

@@ -1,6 +1,7 @@
 """Vectors and samples as dataframes, and back again through `tally`."""
 
 import datetime as dt
+import sys
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
@@ -147,6 +148,6 @@ def test_refusals(monkeypatch):
         vector.to_frame(floats="no")
     with pytest.raises(fp.InputValueError, match="needs a column"):
         fp.Dist([1], on=fp.Grid({})).sample(2).to_frame()
-    monkeypatch.setattr(frames, "find_spec", lambda name: None)
-    with pytest.raises(fp.InputValueError, match="pandas is not installed"):
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    with pytest.raises(fp.InputValueError, match="pip install pandas"):
         vector.to_frame()

@@ -15,6 +15,7 @@ from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
 from fiberprod.probability import Dist, Vector, indicator, minimum
 from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.gate import rational
 from fiberprod.sets import FinSet, Pullback
 
 
@@ -149,7 +150,7 @@ def _divergences(*pairs: Sequence[Vector]) -> dict[int, Scalar]:
     coefficients: defaultdict[int, Scalar] = defaultdict(int)
     for f, g in pairs:
         for x, mass in f.nonzero():
-            for part, sign in zip((mass / g[x]).as_integer_ratio(), (1, -1), strict=True):
+            for part, sign in zip(rational(mass / g[x]).as_integer_ratio(), (1, -1), strict=True):
                 for prime, exponent in fmpz(int(part)).factor():
                     coefficients[int(prime)] += sign * exponent * mass
     return {prime: c for prime, c in coefficients.items() if c}

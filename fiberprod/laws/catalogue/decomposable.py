@@ -11,8 +11,6 @@ from contextlib import suppress
 from itertools import permutations, product
 from typing import Any
 
-from gmpy2 import mpq
-
 from fiberprod.combinations import glue
 from fiberprod.decomposable import DecomposableModel, odds
 from fiberprod.decomposable.parametrizations import Kind
@@ -22,7 +20,9 @@ from fiberprod.laws.sides import Sides, at_most
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import law
 from fiberprod.probability import Dist, Vector
+from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
+from fiberprod.scalars.gate import rational
 from fiberprod.sets import FinSet, Grid
 
 _KINDS: tuple[Kind, ...] = "mod", "cond", "cliq"
@@ -177,7 +177,7 @@ def jacobian_has_closed_forms(some: Source) -> Iterator[Sides]:
         for q, z in zip(kernels, model.normalizers(tables, kind), strict=True):
             for s, total in z.items():
                 yield total * q(s)[next(iter(q.cod))], 1
-                closed /= total**q.cod.size
+                closed /= rational(total) ** q.cod.size
         yield closed, everything
 
 

@@ -7,8 +7,6 @@ from itertools import product
 from operator import mul
 from typing import Any
 
-from gmpy2 import mpq
-
 from fiberprod.combinations import glue
 from fiberprod.combinations.combination import markov, structured_markov
 from fiberprod.laws.catalogue.couplings import likelihood
@@ -30,6 +28,7 @@ from fiberprod.models.model import Model
 from fiberprod.models.variants import lower_markov, super_markov, upper_markov
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.vector import Vector
+from fiberprod.rationals import mpq
 from fiberprod.scalars.symbolic import RationalFunction, equal, parameters
 from fiberprod.sets import Grid
 from fiberprod.sets.actions import Action

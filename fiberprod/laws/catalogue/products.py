@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from gmpy2 import mpq
-
 from fiberprod.combinations import markov
 from fiberprod.laws.scope import HALVES, MODEST, Scope
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
 from fiberprod.probability import Dist, Kernel, Vector
+from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
 from fiberprod.sets import Bijection, FinSet, Map, Pullback, product
 

@@ -9,12 +9,11 @@ import random
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from gmpy2 import mpq
-
 from fiberprod.models.space.clock import tick
 from fiberprod.models.space.finite import solutions
 from fiberprod.models.space.signs import FALSE
 from fiberprod.models.space.system import Point, System
+from fiberprod.rationals import mpq
 from fiberprod.scalars.symbolic import as_function
 
 _TRIALS = 24

@@ -11,7 +11,6 @@ from typing import Any
 
 import attrs
 from flint import nmod
-from gmpy2 import mpq
 
 from fiberprod.errors import TooLargeError, UndecidedError
 from fiberprod.models.space.clock import tick
@@ -19,6 +18,7 @@ from fiberprod.models.space.decision import find, listed
 from fiberprod.models.space.finite import dimension_bound
 from fiberprod.models.space.signs import condition
 from fiberprod.models.space.system import Point, System, vanishes
+from fiberprod.rationals import mpq
 from fiberprod.scalars.symbolic import (
     PRIME,
     Constraint,

@@ -12,10 +12,10 @@ from itertools import combinations
 from typing import Any
 
 from flint import fmpz_mpoly_vec
-from gmpy2 import mpq
 
 from fiberprod.models.space.clock import tick
 from fiberprod.models.space.system import Point
+from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.symbolic import MAX_DEGREE, Algebraic, Monomial, Polynomial, Ring, total
 

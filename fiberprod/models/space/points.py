@@ -3,12 +3,11 @@
 import math
 from itertools import product
 
-from gmpy2 import mpq
-
 from fiberprod.errors import TooLargeError
 from fiberprod.models.space.clock import tick
 from fiberprod.models.space.dimension import pieces, uncertified
 from fiberprod.models.space.system import Point, System
+from fiberprod.rationals import mpq
 from fiberprod.scalars.symbolic import Algebraic, parameters
 from fiberprod.text import count
 

@@ -11,8 +11,8 @@ from functools import cached_property
 from typing import TypeAlias
 
 import attrs
-from gmpy2 import mpq
 
+from fiberprod.rationals import mpq
 from fiberprod.scalars.symbolic import (
     ANY_SIGN,
     RELATIONS,

@@ -5,12 +5,11 @@ Only polynomials and generated names reach z3.
 
 from typing import Any
 
-from gmpy2 import mpq, mpz
-
 from fiberprod.errors import UndecidedError
 from fiberprod.models.space.clock import out_of_time, tick
 from fiberprod.models.space.system import Point, System
 from fiberprod.models.space.worker import Worker
+from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.symbolic import (
     MAX_DEGREE,

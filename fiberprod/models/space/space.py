@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import attrs
-from gmpy2 import mpq
 
 from fiberprod.errors import InputValueError, UnknownLabelError
 from fiberprod.models.space.clock import question
@@ -18,6 +17,7 @@ from fiberprod.models.space.dimension import image_dimension
 from fiberprod.models.space.points import joined, listings, tidy
 from fiberprod.models.space.signs import FALSE, normal
 from fiberprod.models.space.system import Point, System, put
+from fiberprod.rationals import mpq
 from fiberprod.scalars.symbolic import (
     Comparison,
     Constraint,

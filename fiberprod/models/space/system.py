@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import TypeAlias
 
 import attrs
-from gmpy2 import mpq
 
 from fiberprod.errors import ZeroMassError
 from fiberprod.models.space.clock import tick
 from fiberprod.models.space.signs import FALSE, TRUE, Facts, condition, is_bare
+from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.symbolic import (
     RELATIONS,

@@ -13,9 +13,9 @@ from typing import Any, Self, TypeAlias, final
 
 import attrs
 from flint import fmpq, fmpq_mat, fmpq_poly, fmpz_poly
-from gmpy2 import mpq, mpz
 
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
+from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.field import FieldElement
 from fiberprod.scalars.gate import natural, rational
 from fiberprod.scalars.symbolic.arithmetic import (

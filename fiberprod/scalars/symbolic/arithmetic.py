@@ -4,10 +4,9 @@ import numbers
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.errors import (
     FiberprodError,
@@ -16,10 +15,15 @@ from fiberprod.errors import (
     TooLargeError,
     ZeroMassError,
 )
+from fiberprod.rationals import mpq
 from fiberprod.scalars.field import FieldElement, Scalar
 from fiberprod.scalars.gate import MAX_EXPONENT, rational
 from fiberprod.text import brief, number
 
+if TYPE_CHECKING:
+    from fiberprod.scalars.annotations import Exact
+
+A = TypeVar("A", bound="Arithmetic")
 MAX_BITS = 10**8
 
 
@@ -45,7 +49,7 @@ def coefficient(value: Any) -> mpq:
         raise type(error)(f"In a formula: {error}") from None
 
 
-def operator(method: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+def operator(method: Callable[[Any, Any], Any]) -> Callable[[A, "Exact | Arithmetic"], A]:
     """A binary operator whose second operand is first brought into the field."""
 
     def apply(self: Any, other: Any) -> Any:

@@ -8,8 +8,8 @@ from abc import abstractmethod
 from typing import Self
 
 import numpy as np
-from gmpy2 import mpq
 
+from fiberprod.rationals import mpq
 from fiberprod.scalars.gate import scalar
 from fiberprod.scalars.oracle import current, refuse
 from fiberprod.scalars.symbolic.algebraic import Algebraic

@@ -11,8 +11,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any, TypeAlias
 
-from gmpy2 import lcm, mpq
-
+from fiberprod.rationals import lcm, mpq
 from fiberprod.scalars.gate import MAX_EXPONENT
 from fiberprod.scalars.symbolic.arithmetic import whole
 from fiberprod.scalars.symbolic.polynomial import (

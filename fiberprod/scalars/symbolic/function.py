@@ -11,9 +11,9 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, final
 
 import attrs
-from gmpy2 import mpq
 
 from fiberprod.errors import UnknownLabelError, ZeroMassError
+from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import rational
 from fiberprod.scalars.oracle import refuse
@@ -47,6 +47,7 @@ from fiberprod.scalars.symbolic.printing import LATEX, PLAIN, literal
 from fiberprod.text import brief, clip, listing, pretty, require
 
 if TYPE_CHECKING:
+    from fiberprod.scalars.annotations import Exact
     from fiberprod.scalars.symbolic.constraint import Constraint
 
 
@@ -124,10 +125,14 @@ class RationalFunction(Comparable):
             constant, cancel(powers) if self._powers and other._powers else powers
         )
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: "Exact | Arithmetic") -> "RationalFunction":
         # Listing the cells of a combination spends its time here.
-        is_plain = type(other) is RationalFunction and self._irreducible and other._irreducible
-        if not (is_plain and (constant := self.constant * other.constant)):
+        if not (
+            type(other) is RationalFunction
+            and self._irreducible
+            and other._irreducible
+            and (constant := self.constant * other.constant)
+        ):
             return Arithmetic.__mul__(self, other)
         powers = self._powers | other._powers
         if len(powers) < len(self._powers) + len(other._powers):

@@ -15,9 +15,9 @@ from weakref import WeakValueDictionary
 
 import attrs
 from flint import fmpq_mpoly_ctx, fmpz_mpoly_ctx
-from gmpy2 import mpq, mpz
 
 from fiberprod.errors import InputValueError, TooLargeError
+from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import MAX_EXPONENT
 from fiberprod.scalars.symbolic.arithmetic import check_bits, integer, power, total, whole

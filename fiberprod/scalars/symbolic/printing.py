@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 
 import attrs
-from gmpy2 import mpq, mpz
 
+from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.symbolic.factored import Factors
 from fiberprod.scalars.symbolic.polynomial import Monomial, Polynomial
 from fiberprod.text import escaped, number

@@ -5,14 +5,16 @@ from functools import reduce
 from operator import mul
 from typing import Any
 
-import sympy
-from gmpy2 import mpq
-
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
+from fiberprod.rationals import mpq
 from fiberprod.scalars.field import FieldElement, Scalar
 from fiberprod.scalars.symbolic.factored import Factors
 from fiberprod.scalars.symbolic.polynomial import Polynomial
-from fiberprod.text import brief, require
+from fiberprod.text import brief, require, require_package
+
+require_package("sympy")
+
+import sympy
 
 MAX_NESTING = 200
 
