@@ -74,6 +74,10 @@ def decimal(value: object, digits: int = 6) -> str:
         return f"{gmpy2.mpfr(value):.{digits}g}"
 
 
+def percent(share: mpq) -> str:
+    return decimal(100 * share, 4).removesuffix(".0") + "%"
+
+
 def count(value: int) -> str:
     """A number of things, such as `1,024`."""
     return f"{value:,}" if value < 10**18 else f"about 10^{len(str(mpz(value))) - 1}"

@@ -8,4 +8,6 @@ supports and `ranges`; `fitting` and `rounding` give the `entropy` optimum.
 from fiberprod.extensions.certificates import Certificate
 from fiberprod.extensions.couplings import Bounds, rectangle_bounds
 from fiberprod.extensions.entropy import extend
+from fiberprod.extensions.equations import shortfall
+from fiberprod.extensions.programs import progress
 from fiberprod.extensions.ranges import bounds, frechet_bounds

@@ -131,29 +131,23 @@ class Equations:
         columns = np.concatenate([np.arange(*self.offsets[n : n + 2]) for _, n, _ in blocks])
         signs = np.concatenate([np.full(len(keys), sign) for keys, _, sign in blocks])
         right = np.zeros(height, object)
-        right[: self._given] = np.concatenate([margin.counts for margin in self.margins])
+        right[: self.given] = np.concatenate([margin.counts for margin in self.margins])
         return Program(
             sparse.csc_array((signs, (rows, columns)), (height, self.offsets[-1])), right
         )
 
-    def shortfall(self) -> Vector:
-        """What the first table has left over, once as much of the tables as possible is joined."""
-        missing = np.zeros(len(self.program.right), object)
-        for rows, columns, part in self.program.batches("checking"):
-            given = rows < self._given
-            costs = np.repeat(np.array([0, 1], object), [len(columns), given.sum()])
-            x = part.beside(_units(given)).minimize(costs).primal
-            missing[rows[given]] = x[len(columns) :]
-        cells = self.margins[0].cells
-        return cells.vector(array(missing[: len(cells)].tolist())) / self.denominator
+    @property
+    def given(self) -> int:
+        """The number of equations that come from the tables."""
+        return sum(len(margin.cells) for margin in self.margins)
 
     def require_solution(self) -> None:
         """Raises `NoExtensionError` unless there is an extension."""
         for rows, _, part in self.program.batches("checking"):
-            if (found := _separating(part, rows < self._given)) is not None:
+            if (found := _separating(part, rows < self.given)) is not None:
                 coefficients = np.zeros(len(self.program.right), object)
                 coefficients[rows] = found
-                raise self._refutation(coefficients[: self._given])
+                raise self._refutation(coefficients[: self.given])
 
     def on_support(self) -> Equations:
         """The equations without the cells that are zero in every solution. There must be one."""
@@ -187,11 +181,6 @@ class Equations:
         cells = list(map(Listing.of, tables))
         counts, denominator = numerators(*map(Listing.entries, cells, tables))
         return list(zip(cells, counts, strict=True)), denominator
-
-    @property
-    def _given(self) -> int:
-        """The number of equations that come from the tables."""
-        return sum(len(margin.cells) for margin in self.margins)
 
     def _on(self, kept: Sequence[Array]) -> Equations:
         if all(mask.all() for mask in kept):
@@ -230,6 +219,18 @@ class Equations:
             "Correct the tables that it names, or leave one out.",
             certificate,
         )
+
+
+def shortfall(tables: Sequence[Vector], within: Vector) -> Vector:
+    """What the first table has left over, once as much of the tables as possible is joined."""
+    equations = Equations.of(Family.of(tables, within))
+    missing = np.zeros(len(equations.program.right), object)
+    for rows, columns, part in equations.program.batches("checking"):
+        given = rows < equations.given
+        costs = np.array([0] * len(columns) + [1] * given.sum(), object)
+        missing[rows[given]] = part.beside(_units(given)).minimize(costs).primal[len(columns) :]
+    cells = equations.margins[0].cells
+    return cells.vector(array(missing[: len(cells)].tolist())) / equations.denominator
 
 
 def _units(chosen: Array) -> Matrix:

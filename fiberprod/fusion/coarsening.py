@@ -2,53 +2,86 @@
 
 A relation R ⊆ I × J says which levels can hold the same unit. The pushout of I ← R → J is the set M
 of connected classes of R, with maps I → M ← J. Every other pair of maps that agree on R factors
-through it, so it keeps all the detail that the two codings have in common.
+through it, so it keeps all the detail that the two codings have in common. The maps carry R along,
+since two levels of one class need not be related themselves.
 """
 
-import re
-from collections.abc import Iterable, Mapping
-from decimal import Decimal, InvalidOperation
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
-from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
+
+import attrs
+from toolz import groupby
 
 from fiberprod.errors import InputTypeError, InputValueError
-from fiberprod.sets import FinSet, Label, Map, Pushout, clean, distinct
-from fiberprod.text import brief
+from fiberprod.fusion.bands import Band, read_bands
+from fiberprod.probability import Vector
+from fiberprod.sets import FinSet, Grid, Label, Map, Pushout, clean, distinct
+from fiberprod.text import brief, call
 
-_INTERVAL = re.compile(r"\s*([(\[])([^,]+),([^,]+)([)\]])\s*")
+Coding: TypeAlias = Mapping[Any, Label] | Map
 
 
-def from_relation(pairs: Iterable[tuple[Label, Label]]) -> tuple[Map, Map]:
+@attrs.frozen(init=False, eq=False, repr=False)
+class Coarsening(Map):
+    """A map from one coding to common levels, which knows what can hold the same unit.
+
+    `pairs` has each of its levels with each level of the other coding that overlaps it.
+    """
+
+    pairs: tuple[tuple[Label, Label], ...] = ()
+
+    def __init__(self, mapping: Map, pairs: Iterable[tuple[Label, Label]] = ()) -> None:
+        Map.__init__(self, mapping)
+        object.__setattr__(self, "pairs", _checked(pairs))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Coarsening, (Map(self), self.pairs)
+
+    def __repr__(self) -> str:
+        return call(f"Coarsening({Map(self)!r}, pairs={brief(self.pairs)})")
+
+
+def possible_pairs(grid: Grid, p: Coding, q: Coding) -> Vector | None:
+    """On a grid of two codings, 1 for the levels that can hold one unit.
+
+    It is None if those are just the levels that the maps send to the same one.
+    """
+    first, second = (grid.levels(name) for name in grid.variables)
+    images, fibers = dict(p.items()), groupby(dict(q.items()).get, second)
+    alike = [(i, j) for i in first for j in fibers.get(images[i], ())]
+    p_allows, q_allows = _allows(p), _allows(q)
+    possible = [(i, j) for i, j in alike if p_allows(i, j) and q_allows(j, i)]
+    return None if possible == alike else Vector(dict.fromkeys(possible, 1), on=grid)
+
+
+def _allows(coding: Coding) -> Callable[[Label, Label], bool]:
+    """A map rules out only levels of the coding that it was made against."""
+    pairs = set(coding.pairs if isinstance(coding, Coarsening) else ())
+    known = {other for _, other in pairs}
+    return lambda own, other: other not in known or (own, other) in pairs
+
+
+def from_relation(pairs: Iterable[tuple[Label, Label]]) -> tuple[Coarsening, Coarsening]:
     """The maps onto the classes of related levels. A class is the tuple of its first levels.
 
     >>> first, second = from_relation([("bus", "public"), ("rail", "public"), ("car", "car")])
     >>> first("bus"), second("car")
     (('bus', 'rail'), ('car',))
     """
-    related = clean(pairs.items() if isinstance(pairs, Mapping) else pairs)
-    for pair in related:
-        if not (isinstance(pair, tuple) and len(pair) == 2):
-            raise InputTypeError(f"Relate levels by tuples (first, second), not {brief(pair)}.")
-    related = distinct(related)
+    related = _checked(pairs)
     classes = Pushout(*(Map({pair: pair[side] for pair in related}) for side in (0, 1)))
     name = Map.from_function(classes, lambda label: tuple(classes.inl.fiber(label)))
-    return classes.inl >> name, classes.inr >> name
+    return _with_pairs(classes.inl >> name, classes.inr >> name, related)
 
 
-class _Band(NamedTuple):
-    """An end is a point, and -1, 0 or 1 for just below it, on it, or just above it."""
+def from_intervals(
+    first: Iterable[Label], second: Iterable[Label]
+) -> tuple[Coarsening, Coarsening]:
+    """The maps onto the runs of overlapping intervals, for `fuse`.
 
-    start: tuple[Any, int]
-    end: tuple[Any, int]
-    side: int
-    level: Label
-
-
-def from_intervals(first: Iterable[Label], second: Iterable[Label]) -> tuple[Map, Map]:
-    """The maps onto the runs of overlapping intervals, each a `pandas.Interval` or like "(0, 5]".
-
-    Both codings must start and end a run at the same points. None, for missing, matches None.
+    A level is a `pandas.Interval`, or text such as "(0, 5]", "16-24", "65+" or "under 16". Both
+    codings must start and end a run at the same points. None, for missing, matches None.
 
     >>> first, second = from_intervals(["(0,1]", "(1,2]", "(2,5]"], ["(0,2]", "(2,3]", "(3,5]"])
     >>> first.cod, second("(3,5]")
@@ -56,7 +89,7 @@ def from_intervals(first: Iterable[Label], second: Iterable[Label]) -> tuple[Map
     """
     codings = FinSet(first), FinSet(second)
     try:
-        runs = _runs([_band(x, side) for side in (0, 1) for x in codings[side] if x is not None])
+        runs = _runs(read_bands(*([x for x in coding if x is not None] for coding in codings)))
     except InputTypeError:
         raise
     except TypeError:
@@ -65,33 +98,35 @@ def from_intervals(first: Iterable[Label], second: Iterable[Label]) -> tuple[Map
     missing = [None] if any(None in coding for coding in codings) else []
     cod = FinSet([*dict.fromkeys(names.values()), *missing])
     p, q = (Map({x: names.get((side, x)) for x in codings[side]}, cod) for side in (0, 1))
-    return p, q
+    pairs = [pair for run in runs for pair in _overlapping(run)]
+    return _with_pairs(p, q, [*pairs, *((None, None) for _ in missing)])
 
 
-def _band(level: Label, side: int) -> _Band:
-    if isinstance(level, str) and (match := _INTERVAL.fullmatch(level)):
-        opening, left, right, closing = match.groups()
-        has_left, has_right = opening == "[", closing == "]"
-    elif hasattr(level, "closed_left"):
-        left, right = level.left, level.right
-        has_left, has_right = level.closed_left, level.closed_right
-    else:
-        raise InputTypeError(
-            f'{brief(level)} is not an interval; write it like "(15, 24]", or use `from_relation`.'
-        )
-    try:
-        left, right = (Decimal(str(x)) if isinstance(x, str | Real) else x for x in (left, right))
-        is_empty = not (left < right or (left == right and has_left and has_right))
-    except InvalidOperation:
-        raise InputValueError(f"The ends of {brief(level)} must be numbers; correct it.") from None
-    if is_empty:
-        raise InputValueError(f"The interval {brief(level)} is empty; correct its ends.")
-    start = left, int(not has_left or left == Decimal("-Inf"))
-    return _Band(start, (right, -int(not has_right or right == Decimal("Inf"))), side, level)
+def _checked(pairs: Iterable[tuple[Label, Label]]) -> tuple[tuple[Label, Label], ...]:
+    related = clean(pairs.items() if isinstance(pairs, Mapping) else pairs)
+    for pair in related:
+        if not (isinstance(pair, tuple) and len(pair) == 2):
+            raise InputTypeError(f"Relate levels by tuples (first, second), not {brief(pair)}.")
+    return tuple(distinct(related))
 
 
-def _runs(bands: list[_Band]) -> list[list[_Band]]:
-    runs: list[list[_Band]] = []
+def _with_pairs(
+    p: Map, q: Map, pairs: Sequence[tuple[Label, Label]]
+) -> tuple[Coarsening, Coarsening]:
+    return Coarsening(p, pairs), Coarsening(q, [(j, i) for i, j in pairs])
+
+
+def _overlapping(run: list[Band]) -> Iterator[tuple[Label, Label]]:
+    """In order of their starts, a band can meet only the latest one of the other coding."""
+    latest: dict[int, Band] = {}
+    for band in run:
+        latest[band.side] = band
+        if len(latest) == 2 and latest[0].meets(latest[1]):
+            yield latest[0].level, latest[1].level
+
+
+def _runs(bands: list[Band]) -> list[list[Band]]:
+    runs: list[list[Band]] = []
     reach = None
     for band in sorted(bands, key=lambda band: band.start):
         if reach is None or band.start > reach:
@@ -101,7 +136,7 @@ def _runs(bands: list[_Band]) -> list[list[_Band]]:
     return runs
 
 
-def _name(run: list[_Band]) -> str:
+def _name(run: list[Band]) -> str:
     """The interval that a run spans, which must be the same in each coding that has part in it."""
     sides = [own for side in (0, 1) if (own := [band for band in run if band.side == side])]
     for own in sides:
@@ -109,7 +144,7 @@ def _name(run: list[_Band]) -> str:
             if after.start <= before.end:
                 raise InputValueError(
                     f"{brief(before.level)} and {brief(after.level)} overlap within one coding; "
-                    "correct them, or use `from_relation`."
+                    'write an end that is left out as in "[10, 20)", or use `from_relation`.'
                 )
     spans = [(own[0].start, own[-1].end) for own in sides]
     texts = [f"{'[('[a[1]]}{a[0]}, {b[0]}{'])'[b[1]]}" for a, b in spans]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from fiberprod.combinations import glue
 from fiberprod.errors import (
@@ -13,7 +13,9 @@ from fiberprod.errors import (
     UnknownLabelError,
     ZeroMassError,
 )
-from fiberprod.fusion.result import Dropped, Fusion, percent
+from fiberprod.fusion.coarsening import Coding, possible_pairs
+from fiberprod.fusion.overlaps import Overlaps
+from fiberprod.fusion.result import Dropped, Fusion
 from fiberprod.probability import (
     Dist,
     Vector,
@@ -27,11 +29,10 @@ from fiberprod.probability import (
     require_rational,
 )
 from fiberprod.probability.formula import Differences
-from fiberprod.sets import FinSet, Grid, Label, Map, inclusion, named, shared
+from fiberprod.sets import FinSet, Grid, Map, inclusion, named, shared
 from fiberprod.sets.lookalikes import as_meant, check_variables, difference, hint, twins
-from fiberprod.text import brief, count, listing, require
+from fiberprod.text import brief, count, listing, percent, require
 
-Coding: TypeAlias = Mapping[Any, Label] | Map
 Margin: TypeAlias = Literal["first", "second", "pooled"] | Vector | None
 Names: TypeAlias = tuple[str, ...]
 _SOURCES = "first survey", "second survey", "totals"
@@ -50,9 +51,11 @@ def fuse(
     "first", "second", "pooled" (the counts added), or a vector of known totals.
 
     `recode={"age": (p, q)}` matches two codings through maps onto common levels. The result has
-    those as `age`, and the original ones as `age_1` and `age_2`.
+    those as `age`, and the original ones as `age_1` and `age_2`. With maps from `from_intervals` or
+    `from_relation`, two levels that do not overlap get no mass together.
 
-    A stratum that only some of the sources occupy is an error, unless `drop` is true.
+    A stratum that only some of the sources occupy, or in which the two codings contradict each
+    other, is an error, unless `drop` is true.
 
     >>> a = fp.Vector([3, 1, 1, 1], on=fp.Grid({"sex": "FM", "smokes": [0, 1]}))
     >>> b = fp.Vector([1, 1, 1, 3], on=fp.Grid({"sex": "FM", "drinks": [0, 1]}))
@@ -84,18 +87,35 @@ def fuse(
     for name, pair in codings.items():
         _check_codings(name, pair, common, grids[:2])
         sources[:2] = (_recoded(sources[side], name, pair[side], side) for side in (0, 1))
+    recoded = tuple(name for name in common if name in codings)
+    tables = (possible_pairs(_own_levels(grids, name), *codings[name]) for name in recoded)
+    possible = tuple(pairs for pairs in tables if pairs is not None)
     levels = {name: _all_levels(sources, name) for name in common}
     sources = [source.aggregate(inclusion(named(source.carrier), levels)) for source in sources]
 
     strata = [source.marginal(*common) for source in sources]
     matched = indicator(multiply(strata))
+    if drop and possible and matched.total:
+        matched = _compatible(sources, matched, possible)
     kept = [counts * matched for counts in strata]
     lost = [(counts - part) / counts.total for counts, part in zip(strata, kept, strict=True)]
     if not matched.total or (not drop and any(shares.total for shares in lost)):
         raise _unmatched(strata, lost, common, can_drop=bool(matched.total))
     target = _target(margin, kept, common)
     first, second = (parts.cast(Dist, glue(x, target, margin="second")) for x in sources[:2])
-    return Fusion(first, second, Dropped(*lost), tuple(x for x in common if x in codings))
+    return Fusion(first, second, Dropped(*lost), recoded, possible)
+
+
+def _own_levels(grids: Sequence[Grid], name: str) -> Grid:
+    return Grid({f"{name}_{side + 1}": grids[side].levels(name) for side in (0, 1)})
+
+
+def _compatible(surveys: list[Vector], strata: Vector, possible: tuple[Vector, ...]) -> Vector:
+    """The strata in which the codings can be paired. If none can, `Fusion` is left to say so."""
+    first, second = (glue(survey, strata, margin="second") for survey in surveys[:2])
+    with as_meant():
+        compatible = strata - Overlaps(first, second, possible).contradicted()
+    return compatible if compatible.total else strata
 
 
 def _target(margin: Margin, strata: list[Vector], common: Names) -> Dist:

@@ -7,15 +7,18 @@ from typing import NamedTuple
 import attrs
 
 from fiberprod.combinations import glue
+from fiberprod.errors import CarrierError
 from fiberprod.extensions import Bounds, bounds, rectangle_bounds
+from fiberprod.fusion.overlaps import Overlaps
 from fiberprod.fusion.summary import Summary
-from fiberprod.probability import Dist, Event, Vector, indicator, parts, require_rational
+from fiberprod.probability import Dist, Event, Vector, indicator, multiply, parts, require_rational
 from fiberprod.scalars.field import Scalar
 from fiberprod.sets import named, shared
 from fiberprod.sets.lookalikes import as_meant
-from fiberprod.text import brief, decimal, pretty, require
+from fiberprod.text import brief, percent, pretty, require
 
 _SUMMARISED = 100_000  # Nonzero cells of the estimate.
+_SUMMARISED_BY_PROGRAMS = 500
 _ASK = "Name a few variables in `summary` to see their estimates and bounds."
 
 
@@ -35,12 +38,17 @@ class Dropped(NamedTuple):
 
 @attrs.frozen(repr=False, slots=False)
 class Fusion:
-    """What `fuse` returns. `first` and `second` are the surveys, reweighted to one margin."""
+    """What `fuse` returns. `first` and `second` are the surveys, reweighted to one margin.
+
+    `possible` has a table for each recoded variable whose codings overlap. It is 1 on the pairs of
+    levels that can hold one unit, and 0 on the others.
+    """
 
     first: Dist
     second: Dist
     dropped: Dropped
     recoded: tuple[str, ...] = ()
+    possible: tuple[Vector, ...] = ()
 
     def __attrs_post_init__(self) -> None:
         for role, survey in ("`first`", self.first), ("`second`", self.second):
@@ -48,21 +56,36 @@ class Fusion:
             require_rational(survey, role)
         require(self.dropped, Dropped, "`dropped`")
         require(self.recoded, tuple, "`recoded`")
+        require(self.possible, tuple, "`possible`")
+        codings = {(f"{name}_1", f"{name}_2") for name in self.recoded}
+        for pairs in self.possible:
+            require(pairs, Vector, "Each table in `possible`")
+            if _variables(pairs) not in codings:
+                raise CarrierError(
+                    f"A table in `possible` is on {brief(_variables(pairs))}; give it on the two "
+                    "codings of a recoded variable."
+                )
         _ = self.joint  # Refuses surveys on different margins.
 
     @cached_property
     def joint(self) -> Dist:
         """The estimate: the surveys' own variables are independent given the shared ones."""
         with as_meant():
-            return glue(self.first, self.second)
+            joint = glue(self.first, self.second)
+            if not self.possible:
+                return joint
+            paired = glue(self.first, self._overlaps.pairing(), self.second)
+            return parts.cast(Dist, paired.marginal(*_variables(joint)))
 
     @cached_property
     def shared(self) -> tuple[str, ...]:
         """The variables that both surveys have."""
         return tuple(shared(named(self.first.carrier), named(self.second.carrier)))
 
-    def bounds(self, event: Event) -> Bounds:
+    def bounds(self, event: Event, given: Event | None = None) -> Bounds:
         """The sharp bounds of an event on `joint`'s grid, over all ways to couple the surveys.
+
+        With `given`, they are those of its conditional probability.
 
         >>> from fiberprod.fusion import fuse
         >>> a, b = (fp.Vector([1, 3], on=fp.Grid({name: [0, 1]})) for name in "xy")
@@ -70,12 +93,16 @@ class Fusion:
         Bounds(low=mpq(1,2), high=mpq(1,1))
         """
         with as_meant():
-            return bounds([self.first, self.second], event)
+            within = multiply(self.possible) if self.possible else None
+            return bounds([self.first, self.second], event, within, given)
 
     def summary(self, *names: str) -> Summary:
         """The estimate and bounds of each cell of some variables, by default the unshared ones."""
         names = names or self._unshared
         estimate = self.joint.marginal(*names)
+        if self.possible:
+            with as_meant():
+                return Summary(estimate, *self._overlaps.cell_bounds(self.joint, names))
         # Within each stratum, a cell is a rectangle.
         asked = dict.fromkeys([*self.shared, *names])
         cells = parts.tabulated(indicator(self.joint.marginal(*asked)))
@@ -104,7 +131,13 @@ class Fusion:
     @property
     def _is_small(self) -> bool:
         """Whether the default summary is quick enough to be shown unasked."""
-        return bool(indicator(self.joint).total <= _SUMMARISED)
+        needs_programs = self.possible and not self._overlaps.has_closed_form
+        most = _SUMMARISED_BY_PROGRAMS if needs_programs else _SUMMARISED
+        return bool(indicator(self.joint).total <= most)
+
+    @property
+    def _overlaps(self) -> Overlaps:
+        return Overlaps(self.first, self.second, self.possible)
 
     @property
     def _unshared(self) -> tuple[str, ...]:

@@ -91,6 +91,8 @@ def migrated(kind: str, fields: Fields, version: int) -> Fields:
     if version == 1 and kind in ("Vector", "Dist"):
         factors = coded.from_tree(fields["tables"], fields["links"])
         return {"carrier": fields["carrier"], "factors": factors, "scale": 1}
+    if version == 1 and kind == "Fusion":
+        return {**fields, "possible": ()}
     return fields
 
 
@@ -198,7 +200,10 @@ RECORDS = {
     "Fit": _constructed(decomposable.Fit, "model", "counts"),
     "DirichletPrior": _constructed(decomposable.DirichletPrior, "model", "grid", "weights"),
     "Ranking": _constructed(decomposable.Ranking, "counts", "alpha"),
-    "Fusion": _constructed(fusion.Fusion, "first", "second", "dropped", "recoded"),
+    "Fusion": _constructed(fusion.Fusion, "first", "second", "dropped", "recoded", "possible"),
+    "Coarsening": Record(
+        fusion.Coarsening, lambda p: {"mapping": Map(p), "pairs": p.pairs}, fusion.Coarsening
+    ),
     "Bounds": Record(Bounds, Bounds._asdict, _bounds),
     "Certificate": _constructed(Certificate, "coefficients"),
     "Dropped": Record(fusion.Dropped, fusion.Dropped._asdict, _dropped),

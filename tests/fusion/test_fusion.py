@@ -193,7 +193,7 @@ def test_intervals_with_gaps_infinite_ends_and_missing_values():
         (["(1,5]"], r"\(1, 5\] in the first coding but \(0, 5\]"),
         (["[0,5)"], "in the first coding"),
         (["(0,3]", "[3,5]"], "within one coding"),
-        (["0-5"], "not an interval"),
+        (["0 or 5"], "not an interval"),
         (["(a,5]"], "must be numbers"),
         (["(nan,5]"], "must be numbers"),
         (["(5,5]"], "empty"),
