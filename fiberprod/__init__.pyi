@@ -27,6 +27,7 @@ from .errors import ZeroMassError as ZeroMassError
 from .extensions import bounds as bounds
 from .extensions import extend as extend
 from .extensions import frechet_bounds as frechet_bounds
+from .extensions import populate as populate
 from .interop.bif import read_bif as read_bif
 from .interop.saving import load as load
 from .interop.saving import save as save

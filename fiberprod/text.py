@@ -74,7 +74,7 @@ def decimal(value: object, digits: int = 6) -> str:
         return f"{gmpy2.mpfr(value):.{digits}g}"
 
 
-def percent(share: mpq) -> str:
+def percent(share: Any) -> str:
     return decimal(100 * share, 4).removesuffix(".0") + "%"
 
 

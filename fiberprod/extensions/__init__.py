@@ -2,12 +2,14 @@
 
 Floats propose each answer, and exact arithmetic decides. A `family` of tables becomes linear
 `equations` on the cells of some cliques. Exact linear `programs` on those give `certificates`,
-supports and `ranges`; `fitting` and `rounding` give the `entropy` optimum.
+supports and `ranges`; `fitting` and `rounding` give the `entropy` optimum, and from it come
+`populations`.
 """
 
 from fiberprod.extensions.certificates import Certificate
 from fiberprod.extensions.couplings import Bounds, rectangle_bounds
 from fiberprod.extensions.entropy import extend
 from fiberprod.extensions.equations import shortfall
+from fiberprod.extensions.populations import populate
 from fiberprod.extensions.programs import progress
 from fiberprod.extensions.ranges import bounds, frechet_bounds

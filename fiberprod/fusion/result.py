@@ -12,7 +12,6 @@ from fiberprod.extensions import Bounds, bounds, rectangle_bounds
 from fiberprod.fusion.overlaps import Overlaps
 from fiberprod.fusion.summary import Summary
 from fiberprod.probability import Dist, Event, Vector, indicator, multiply, parts, require_rational
-from fiberprod.scalars.field import Scalar
 from fiberprod.sets import named, shared
 from fiberprod.sets.lookalikes import as_meant
 from fiberprod.text import brief, percent, pretty, require
@@ -157,7 +156,3 @@ class Fusion:
 
 def _variables(table: Vector) -> tuple[str, ...]:
     return named(table.carrier).variables
-
-
-def percent(share: Scalar) -> str:
-    return decimal(100 * share, 4).removesuffix(".0") + "%"

@@ -7,9 +7,9 @@ from fiberprod.probability.dist import Dist
 from fiberprod.probability.events import Event, Observable
 from fiberprod.probability.formula import Keep, Margin, differences, gaps
 from fiberprod.probability.kernel import Kernel, as_table
-from fiberprod.probability.listing import Listing, side_by_side
+from fiberprod.probability.listing import Listing, most_draws, side_by_side
 from fiberprod.probability.order import minimum
-from fiberprod.probability.sample import Sample
+from fiberprod.probability.sample import Sample, generator
 from fiberprod.probability.vector import (
     Vector,
     has_zeros,

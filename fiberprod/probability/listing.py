@@ -58,6 +58,11 @@ class Listing:
         return codes.rule(projection(named(self.carrier), onto)).images(self._rows)
 
 
+def most_draws(carrier: FinSet) -> int:
+    """The size of the largest sample."""
+    return engine.listing_limit(codes.cells(carrier).width)
+
+
 def side_by_side(grid: Grid, picks: Sequence[tuple[Listing, Array]]) -> Sample:
     """The sample whose nth draw has the nth pick from each listing, all on subgrids of `grid`."""
     columns: dict[str, Array] = {}

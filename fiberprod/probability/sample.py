@@ -110,15 +110,21 @@ class Sample(Sequence[Any]):
     _repr_pretty_ = pretty
 
 
+def generator(seed: int | np.random.Generator | None) -> np.random.Generator:
+    """The source of randomness that a user's `seed` stands for."""
+    if not (seed is None or isinstance(seed, np.random.Generator)):
+        seed = natural(seed, "A seed that is not a numpy Generator")
+    return np.random.default_rng(seed)
+
+
 def sample(
     carrier: FinSet, masses: Product, n: int, seed: int | np.random.Generator | None
 ) -> Sample:
     n = natural(n, "The size of a sample")
-    if not (seed is None or isinstance(seed, np.random.Generator)):
-        seed = natural(seed, "A seed that is not a numpy Generator")
+    rng = generator(seed)
     if n > (limit := listing_limit(masses.cells.width)):
         raise TooLargeError(
             f"A sample of {count(n)} is past the limit of {count(limit)} for this carrier; "
             "draw it in batches from one numpy Generator."
         )
-    return Sample(carrier, draw(masses, n, np.random.default_rng(seed)))
+    return Sample(carrier, draw(masses, n, rng))

@@ -1,11 +1,13 @@
 """The marginal problem as one exact linear program on all cells, by z3; and random problems."""
 
+from functools import partial
 from itertools import combinations, product
 from random import Random
 from typing import NamedTuple
 
 import z3
 from gmpy2 import mpq
+from toolz import groupby
 
 import fiberprod as fp
 
@@ -69,9 +71,9 @@ class Problem(NamedTuple):
         solver.add(*(unknown >= 0 for unknown in x.values()))
         solver.add(scale == 1 if given is None else mass(given) == 1)
         for t in self.tables:
-            places = {cell: self.under(cell, t) for cell in x}
+            fibers = groupby(partial(self.under, vector=t), x)
             for key, value in t.items():
-                solver.add(mass(c for c in x if places[c] == key) == scale * z3.RealVal(str(value)))
+                solver.add(mass(fibers.get(key, ())) == scale * z3.RealVal(str(value)))
         goal = solver.maximize(sign * mass(event if given is None else event & given))
         return sign * mpq(str(goal.value())) if solver.check() == z3.sat else None
 
