@@ -13,6 +13,7 @@ import attrs
 import numpy as np
 
 from fiberprod import engine
+from fiberprod.abstract import primitive
 from fiberprod.engine import Product
 from fiberprod.errors import InputValueError, ZeroMassError
 from fiberprod.probability import algebra, events, independence, information
@@ -41,6 +42,7 @@ class Dist(Vector):
     """
 
     @staticmethod
+    @primitive
     def uniform(on: Iterable[Label]) -> Dist:
         """The same mass on every label.
 
@@ -53,6 +55,7 @@ class Dist(Vector):
         return Dist._of(on, Product.ones(codes.cells(on)).scaled(ONE / on.size))
 
     @staticmethod
+    @primitive
     def point(label: Label, on: FinSet | None = None) -> Dist:
         """All mass on one label.
 

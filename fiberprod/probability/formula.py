@@ -13,6 +13,7 @@ Under rule Z a block of weight zero is zero, and weight on a block that divides 
 from collections.abc import Callable
 from typing import Literal
 
+from fiberprod.abstract import primitive
 from fiberprod.errors import InconsistentError, ZeroMassError
 from fiberprod.probability.vector import (
     Vector,
@@ -76,7 +77,7 @@ def block_weights(f: Margin, g: Margin, margin: Margin | Keep | None) -> Vector:
     if margin == "first":
         return divisor(g, f)
     if f.masses != g.masses:
-        raise _inconsistency(f, g)
+        raise _inconsistency(f, f.masses, g)
     return divisor(g, f, g)
 
 
@@ -84,12 +85,7 @@ def divisor(margin: Margin, *weights: Margin) -> Vector:
     """1 / margin under rule Z: it is zero on an empty block, which must then carry no weight."""
     for other in weights if has_zeros(margin.masses) else ():
         if stranded(other.weight, margin.masses):
-            lost = (k for k, _ in other.weight.nonzero() if not margin.masses[k])
-            raise ZeroMassError(
-                f"The {other.owner} puts weight where the {margin.owner} adds up to zero: "
-                f"{listing(f'{number(other.masses[k])} on {brief(k)}' for k in lost)}. Merge such "
-                "metacategories with others, or keep a margin that is zero on them."
-            )
+            raise _stranding(other, other.weight, margin)
     return reciprocal(margin.masses)
 
 
@@ -104,8 +100,22 @@ def gaps(differing: Differences, show: Callable[[Scalar], str] = number, most: i
     return listing((f"{brief(k)} has {show(a)} against {show(b)}" for k, (a, b) in pairs), most)
 
 
-def _inconsistency(f: Margin, g: Margin) -> InconsistentError:
-    differing = differences(f.masses, g.masses)
+# The messages list labels, which abstract values lack. So each takes a vector, to dispatch on.
+
+
+@primitive
+def _stranding(owner: Margin, weight: Vector, margin: Margin) -> ZeroMassError:
+    lost = (k for k, _ in weight.nonzero() if not margin.masses[k])
+    return ZeroMassError(
+        f"The {owner.owner} puts weight where the {margin.owner} adds up to zero: "
+        f"{listing(f'{number(owner.masses[k])} on {brief(k)}' for k in lost)}. Merge such "
+        "metacategories with others, or keep a margin that is zero on them."
+    )
+
+
+@primitive
+def _inconsistency(f: Margin, masses: Vector, g: Margin) -> InconsistentError:
+    differing = differences(masses, g.masses)
     choices = [
         f'{name} (margin="{side}") keeps the {side} margin'
         for name, side, kept, other in [

@@ -15,6 +15,7 @@ import attrs
 import numpy as np
 
 from fiberprod import engine
+from fiberprod.abstract import primitive
 from fiberprod.engine import Lookup, Product, Rows, Rule, Table
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
 from fiberprod.probability import algebra
@@ -97,6 +98,7 @@ class Kernel:
         return Kernel._of(made, dom)
 
     @staticmethod
+    @primitive
     def from_function(
         dom: FinSet, row: Callable[[Label], Dist], cod: FinSet | None = None
     ) -> Kernel:
@@ -111,6 +113,7 @@ class Kernel:
         return Kernel._of(_matrix(dom, [row(label) for label in dom], cod), dom)
 
     @staticmethod
+    @primitive
     def from_map(p: Map) -> Kernel:
         """The deterministic kernel of a map.
 
@@ -131,6 +134,7 @@ class Kernel:
         return Kernel.from_map(Map.identity(on))
 
     @staticmethod
+    @primitive
     def copy(on: FinSet) -> Kernel:
         """x ↦ (x, x).
 

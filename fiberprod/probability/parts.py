@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from fiberprod import engine
+from fiberprod.abstract import primitive
 from fiberprod.engine import Product, Rows, Semiring, Table
 from fiberprod.frames import Backend
 from fiberprod.probability.kernel import Kernel
@@ -49,6 +50,7 @@ def draws_of(sample: Sample) -> Rows:
 # For all.
 
 
+@primitive
 def cast(kind: type[V], vector: Vector) -> V:
     """The same entries as a value of another class, such as a `Dist`."""
     return kind._of(vector.carrier, vector._product)

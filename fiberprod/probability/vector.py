@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fiberprod import engine
+from fiberprod.abstract import primitive
 from fiberprod.engine import Product, Table
 from fiberprod.errors import CarrierError, InputTypeError, TooLargeError, ZeroMassError
 from fiberprod.frames import Backend
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
 MAX_DIMENSIONS = 64  # numpy's own limit.
 
 
+@primitive
 @attrs.frozen(init=False, eq=False, repr=False)
 class Vector:
     """An exact entry, of any sign, for each label of a finite set.
@@ -91,6 +93,7 @@ class Vector:
         return made
 
     @classmethod
+    @primitive
     def from_function(cls, on: FinSet, cell: Callable[[Label], Exact]) -> Self:
         """The entry `cell(label)` at each label.
 
@@ -392,11 +395,13 @@ def multiply(vectors: Sequence[Vector]) -> Vector:
     return Vector._of(carrier, Product.of_all(products))
 
 
+@primitive
 def reciprocal(v: Vector) -> Vector:
     """1 / v, and 0 where v is 0. It is division only once nothing is `stranded`."""
     return Vector._of(v.carrier, algebra.reciprocal(v._product))
 
 
+@primitive
 def stranded(v: Vector, divisor: Vector) -> list[Label]:
     """One label at which v / divisor breaks rule Z, or none."""
     if not has_zeros(divisor):
@@ -406,16 +411,19 @@ def stranded(v: Vector, divisor: Vector) -> list[Label]:
     return [] if row is None else list(codes.decode_all(carrier, row))
 
 
+@primitive
 def indicator(v: Vector) -> Vector:
     """1 on the support, and 0 elsewhere."""
     return Vector._of(v.carrier, v._product.support())
 
 
+@primitive
 def has_zeros(v: Vector) -> bool:
     """False only if no entry is zero."""
     return algebra.has_zeros(v._product)
 
 
+@primitive
 def is_nonnegative(v: Vector) -> bool:
     """True only if no entry is negative."""
     return v._is_nonnegative

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NoReturn
 import attrs
 import numpy as np
 
+from fiberprod.abstract import primitive
 from fiberprod.engine import (
     Axes,
     Cells,
@@ -264,6 +265,7 @@ def check_names(first: FinSet, second: FinSet, roles: str) -> None:
         raise CarrierError(f"{roles} differ: {_difference(first, second)}")
 
 
+@primitive
 def recoding(source: FinSet, target: FinSet, roles: str) -> Rule | None:
     """The rule between the codes of two sets that must be equal, or None if codes agree."""
     if source is target:

@@ -11,6 +11,7 @@ from typing import NoReturn
 
 import attrs
 
+from fiberprod.abstract import primitive
 from fiberprod.engine import Cells, Part, Rows, Rule, check_listing, permutation
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
 from fiberprod.sets.finset import SHOWN, FinSet, recoding
@@ -20,6 +21,7 @@ from fiberprod.sets.maps import Map, Surjection
 from fiberprod.text import brief, count, listing, require
 
 
+@primitive
 @attrs.frozen(init=False, eq=False, repr=False)
 class Grid(FinSet):  # type: ignore[override]
     """The flat tuples over named variables, last variable fastest.

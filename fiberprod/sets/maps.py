@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self, overload
 import attrs
 import numpy as np
 
+from fiberprod.abstract import primitive
 from fiberprod.engine import (
     Factor,
     Lookup,
@@ -42,6 +43,7 @@ class Parting(NamedTuple):
     second: Label
 
 
+@primitive
 @attrs.frozen(init=False, eq=False, repr=False)
 class Map:
     """A total function from `dom` to `cod`, which by default is the image in order of appearance.
@@ -76,6 +78,7 @@ class Map:
         return made
 
     @classmethod
+    @primitive
     def from_function(
         cls, dom: FinSet, func: Callable[[Label], Label], cod: FinSet | None = None
     ) -> Self:
@@ -98,6 +101,7 @@ class Map:
         return cls(Map._of(dom, *_tabulate(dom, values, cod)))
 
     @staticmethod
+    @primitive
     def identity(on: FinSet) -> Bijection:
         """The map that changes nothing.
 
@@ -108,6 +112,7 @@ class Map:
         return Bijection._of(on, on, Rule(range(on._width)))
 
     @classmethod
+    @primitive
     def terminal(cls, dom: FinSet) -> Map:
         """The one map to the set whose one label is `()`: a `Surjection`, unless `dom` is empty.
 

@@ -17,6 +17,7 @@ import attrs
 import numpy as np
 
 from fiberprod import engine
+from fiberprod.abstract import primitive
 from fiberprod.engine import MAX_CELLS, Axes, Cells, Pairing, Product, Rows, Rule
 from fiberprod.errors import InputValueError, TooLargeError
 from fiberprod.sets.equality import have_same_fibers, recoding_of_pairs
@@ -32,6 +33,7 @@ MAX_NESTING = 10_000
 _TRIED = 2**16  # Past this many values, a few random ones are tried before all are listed.
 
 
+@primitive
 @attrs.frozen(init=False, eq=False, repr=False)
 class Pullback(FinSet):  # type: ignore[override]
     """The pairs (i, j) with p(i) == q(j), i slowest, for any maps with equal codomains.
@@ -314,6 +316,7 @@ def product(first: FinSet, second: FinSet) -> Pullback:
     return Pullback(Map.terminal(first), Map.terminal(second))
 
 
+@primitive
 def check_onto(square: Pullback) -> Pullback:
     """A pullback whose maps have to be surjections, as those of a combination are."""
     for leg in square.p, square.q:
