@@ -4,6 +4,7 @@ from . import fusion as fusion
 from . import laws as laws
 from . import models as models
 from . import staged as staged
+from .category import Morphism as Morphism
 from .combinations import Arrow as Arrow
 from .combinations import Combination as Combination
 from .combinations import aggregate as aggregate

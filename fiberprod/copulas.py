@@ -155,6 +155,21 @@ class Copula:
         """
         return _monotone(*_pair(rows, columns), step=-1)
 
+    @staticmethod
+    def identity(on: Margin) -> Copula:
+        """The identity of the product on a margin, which is its comonotone copula."""
+        return Copula.comonotone(on)
+
+    @property
+    def dom(self) -> Dist:
+        """The margin of the rows."""
+        return self.margins[0]
+
+    @property
+    def cod(self) -> Dist:
+        """The margin of the columns."""
+        return self.margins[1]
+
     @property
     def shape(self) -> tuple[int, int]:
         """The numbers n and m of rows and columns of the density."""

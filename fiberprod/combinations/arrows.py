@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any, Generic, ParamSpec, Protocol, Self, TypeVar, overload, runtime_checkable
 
 import attrs
-from toolz import pipe
+from toolz import identity, pipe
 
 from fiberprod.errors import InputTypeError
 from fiberprod.probability import Dist, Kernel
@@ -41,11 +41,12 @@ class Composite:
     cod: FinSet | None = None
 
     def __attrs_post_init__(self) -> None:
-        if not (isinstance(self.steps, tuple) and self.steps and all(map(callable, self.steps))):
+        if not (isinstance(self.steps, tuple) and all(map(callable, self.steps))):
             raise InputTypeError("An arrow takes a tuple of functions; or compose with `>>`.")
 
     def _apply(self, *args: Any, **kwargs: Any) -> Any:
-        return pipe(self.steps[0](*args, **kwargs), *self.steps[1:])
+        first, *rest = self.steps or (identity,)
+        return pipe(first(*args, **kwargs), *rest)
 
     def _then(self, other: Callable[..., Any], natural: type[Composite]) -> Any:
         """The composite, which is of the class `natural` if `other` is natural."""
@@ -64,7 +65,7 @@ class Composite:
 
     def __repr__(self) -> str:
         names = (getattr(step, "__name__", None) or brief(step) for step in self.steps)
-        return f"<{type(self).__name__} of {listing(names)}>"
+        return f"<{type(self).__name__} of {listing(names) or 'no steps'}>"
 
     _repr_pretty_ = pretty
 
@@ -78,6 +79,13 @@ class Arrow(Composite, Generic[P, R]):
     '1'
     """
 
+    @staticmethod
+    def identity(on: FinSet | None) -> Natural:
+        """The arrow of no steps, on a carrier. None stands for one that is not known."""
+        if on is not None:
+            require(on, FinSet, "The carrier")
+        return Natural((), on, on)
+
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self._apply(*args, **kwargs)  # type: ignore[no-any-return]
 
@@ -85,6 +93,8 @@ class Arrow(Composite, Generic[P, R]):
         return self._then(other, Arrow)  # type: ignore[no-any-return]
 
     def __rrshift__(self: Arrow[[S], R], other: Callable[Q, S]) -> Arrow[Q, R]:
+        if isinstance(other, Map):
+            raise InputTypeError("An arrow cannot follow a map p; write `aggregate(p) >> arrow`.")
         return Arrow((other,))._then(self, Arrow)  # type: ignore[no-any-return]
 
 

@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from fiberprod.combinations import left_markov, markov, right_markov
 from fiberprod.laws.catalogue import suites
+from fiberprod.laws.catalogue.category import CATEGORIES
 from fiberprod.laws.scope import MODEST
 from fiberprod.laws.statement import METHODS
 from fiberprod.laws.tables import Job, completed, jobs
@@ -30,6 +31,10 @@ def plan(names: Sequence[str]) -> dict[str, list[Job]]:
         name: [j for j in jobs(suites[name], None, METHODS) if j.law.provable or j.by != "proof"]
         for name in names
     }
+    if "category" in names:
+        for by in METHODS:
+            tables[f"category, by {by}"] = jobs(suites["category"], CATEGORIES, by)
+        del tables["category"]
     if "markov" in names:
         operations = markov, left_markov, right_markov
         tables["markov, on any inputs"] = jobs(suites["markov"], operations, "proof", "any", MODEST)

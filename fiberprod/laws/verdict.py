@@ -11,7 +11,7 @@ from fiberprod.scalars.field import FieldElement
 from fiberprod.text import brief, clip, number, pretty, printable
 
 _CONSTRUCTORS = (
-    r"\b(Algebraic|Bijection|Dist|FinSet|Grid|Kernel|Map|Pullback|Surjection|Vector)[(.]"
+    r"\b(Algebraic|Bijection|Dist|FinSet|Grid|Kernel|Map|Pullback|Pushout|Surjection|Vector)[(.]"
 )
 
 

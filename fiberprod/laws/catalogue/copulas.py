@@ -22,7 +22,7 @@ def _ranks(some: Source) -> FinSet:
     return FinSet(range(1, some.finset().size + 1))
 
 
-def _copula(some: Source, rows: Dist | None = None) -> Copula:
+def copulas(some: Source, rows: Dist | None = None) -> Copula:
     """A copula with the given margin on its rows, or with any."""
     rows = some.dist(_ranks(some)) if rows is None else rows
     grid = Grid({"row": rows.carrier, "column": _ranks(some)})
@@ -42,27 +42,9 @@ def _bistochastic(some: Source, ranks: FinSet) -> Copula:
 
 
 @law(about=rshift, scope=_FEW)
-def associativity(some: Source, then: Operation) -> Sides:
-    """(C >> D) >> E is C >> (D >> E)."""
-    C = _copula(some)
-    D = _copula(some, C.margins[1])
-    E = _copula(some, D.margins[1])
-    return then(then(C, D), E).density, then(C, then(D, E)).density
-
-
-@law(about=rshift, scope=_FEW)
-def identity(some: Source, then: Operation) -> Iterator[Sides]:
-    """The comonotone copula of a margin is the identity on either side."""
-    C = _copula(some)
-    rows, columns = map(Copula.comonotone, C.margins)
-    yield then(rows, C).density, C.density
-    yield then(C, columns).density, C.density
-
-
-@law(about=rshift, scope=_FEW)
 def absorption(some: Source, then: Operation) -> Iterator[Sides]:
     """A product with an independence copula, on either side, is an independence copula."""
-    C, other = _copula(some), some.dist(_ranks(some))
+    C, other = copulas(some), some.dist(_ranks(some))
     rows, columns = C.margins
     independent = Copula.independence
     yield then(C, independent(columns, other)).density, independent(rows, other).density
@@ -85,15 +67,15 @@ def matrix_product(some: Source, then: Operation) -> Sides:
 @law(about=rshift, scope=_FEW)
 def transposition(some: Source, then: Operation) -> Sides:
     """Transposing reverses a product."""
-    C = _copula(some)
-    D = _copula(some, C.margins[1])
+    C = copulas(some)
+    D = copulas(some, C.cod)
     return then(C, D).transpose().density, then(D.transpose(), C.transpose()).density
 
 
 @law(scope=_FEW)
 def extremes(some: Source) -> Iterator[Sides]:
     """A copula lies between the countermonotone and the comonotone copula of its margins."""
-    C = _copula(some)
+    C = copulas(some)
     low, middle, high = (
         list(map(list, copula.to_cumulative()))
         for copula in (Copula.countermonotone(*C.margins), C, Copula.comonotone(*C.margins))

@@ -10,23 +10,6 @@ from fiberprod.probability import Dist, Kernel
 from fiberprod.sets import Map, associator, braiding, product
 
 
-@law(scope=MODEST)
-def kernel_identity(some: Source) -> Iterator[Sides]:
-    """An identity changes nothing, before a kernel or after it."""
-    k = some.kernel(some.finset(), some.finset())
-    yield Kernel.identity(k.dom) >> k, k
-    yield k >> Kernel.identity(k.cod), k
-
-
-@law(scope=HALVES)
-def kernel_associativity(some: Source) -> Sides:
-    """(j >> k) >> l is j >> (k >> l)."""
-    j = some.kernel(some.finset(), some.finset())
-    k = some.kernel(j.cod, some.finset())
-    l = some.kernel(k.cod, some.finset())
-    return (j >> k) >> l, j >> (k >> l)
-
-
 @law(scope=Scope(denominator=2, cases=40))
 def tensor_interchange(some: Source) -> Iterator[Sides]:
     """Kernels side by side may act in either order."""

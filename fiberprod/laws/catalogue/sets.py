@@ -1,4 +1,4 @@
-"""Finite sets and maps form a category, with a terminal object."""
+"""Maps are functions between finite sets, among which a point is terminal."""
 
 from collections.abc import Iterator
 
@@ -10,21 +10,18 @@ from fiberprod.sets import Map
 
 
 @law(scope=MODEST)
-def map_identity(some: Source) -> Iterator[Sides]:
-    """An identity changes nothing, before a map or after it."""
-    u = some.map(some.finset(), some.finset())
-    yield Map.identity(u.dom) >> u, u
-    yield u >> Map.identity(u.cod), u
+def identity_map(some: Source) -> Sides:
+    """The identity is x ↦ x."""
+    on = some.finset()
+    return Map.identity(on), Map({x: x for x in on})
 
 
 @law(scope=MODEST)
-def map_associativity(some: Source) -> Iterator[Sides]:
-    """(u >> v) >> w and u >> (v >> w) are both x ↦ w(v(u(x)))."""
+def composite_map(some: Source) -> Sides:
+    """u >> v is x ↦ v(u(x))."""
     u = some.map(some.finset(), some.finset())
     v = some.map(u.cod, some.finset())
-    w = some.map(v.cod, some.finset())
-    yield (u >> v) >> w, u >> (v >> w)
-    yield u >> v >> w, Map({x: w(v(u(x))) for x in u.dom}, cod=w.cod)
+    return u >> v, Map({x: v(u(x)) for x in u.dom}, cod=v.cod)
 
 
 @law(scope=MODEST)
