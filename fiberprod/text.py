@@ -6,6 +6,7 @@ It can be printed in any encoding of the standard output, and under any gmpy2 co
 import reprlib
 import sys
 from collections.abc import Iterable
+from html import escape
 from importlib.util import find_spec
 from itertools import islice
 from typing import Any
@@ -114,6 +115,22 @@ def spelling(label: object) -> str:
     if isinstance(label, frozenset) and label:
         return f"frozenset({{{', '.join(sorted(map(spelling, label)))}}})"
     return str(mpz(label)) if type(label) is int else repr(label)
+
+
+def label_text(label: object) -> str:
+    """A label as a cell of a table shows it: plain text has no quotes."""
+    is_plain = isinstance(label, str) and label.isprintable() and escaped(label) == label
+    return clip(str(label) if is_plain else brief(label), 60)
+
+
+def as_html(rows: list[list[str]], remark: str) -> str:
+    """A table for a notebook, whose first row is its heading."""
+    tags = ["th", *["td"] * len(rows)]
+    body = "".join(
+        "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in row) + "</tr>"
+        for tag, row in zip(tags, rows, strict=False)
+    )
+    return f"<table>{body}</table>" + (f"<p>{escape(remark)}</p>" if remark else "")
 
 
 def pretty(value: object, printer: Any, is_cycle: bool) -> None:

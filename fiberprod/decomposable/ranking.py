@@ -30,14 +30,14 @@ from fiberprod.decomposable.graph import Graph
 from fiberprod.decomposable.model import DecomposableModel
 from fiberprod.errors import FiberprodError, InputTypeError, TooLargeError
 from fiberprod.probability import Vector
-from fiberprod.probability.display import as_html, as_text
+from fiberprod.probability.display import as_text
 from fiberprod.rationals import mpq
 from fiberprod.scalars.folds import in_pairs
 from fiberprod.scalars.integers import Array, objects
 from fiberprod.scalars.logarithms import rough_log
 from fiberprod.scalars.powers import Powers
 from fiberprod.sets import named
-from fiberprod.text import brief, clip, count, pretty
+from fiberprod.text import as_html, brief, clip, count, pretty
 
 MAX_VARIABLES = 7  # They have 617,675 chordal graphs, and eight have 30,888,596.
 

@@ -9,7 +9,7 @@ from fiberprod.frames import Backend
 from fiberprod.probability import Vector, display, indicator, parts
 from fiberprod.scalars.gate import rational
 from fiberprod.sets import Map, named, recoding
-from fiberprod.text import brief, count, decimal, pretty, require
+from fiberprod.text import as_html, brief, count, decimal, label_text, pretty, require
 
 SHOWN_ROWS = 60
 
@@ -51,7 +51,7 @@ class Summary:
         return display.as_text(*self._table())
 
     def _repr_html_(self) -> str:
-        return display.as_html(*self._table())
+        return as_html(*self._table())
 
     @property
     def _columns(self) -> dict[str, Vector]:
@@ -66,7 +66,7 @@ class Summary:
             cells = [cell for cell, _ in islice(possible.nonzero(), SHOWN_ROWS)]
             remark = f"{count(int(rational(possible.total)))} nonzero cells, {len(cells)} shown"
         body = [
-            [*map(display.label_text, cell), *(decimal(v[cell]) for v in columns.values())]
+            [*map(label_text, cell), *(decimal(v[cell]) for v in columns.values())]
             for cell in cells
         ]
-        return [[*map(display.label_text, grid.variables), *columns], *body], remark
+        return [[*map(label_text, grid.variables), *columns], *body], remark

@@ -10,10 +10,9 @@ import numpy as np
 from fiberprod.errors import InputTypeError, InputValueError, TooLargeError
 from fiberprod.fusion import Summary
 from fiberprod.probability import Dist, Vector
-from fiberprod.probability.display import label_text
 from fiberprod.scalars.integers import Array, objects
 from fiberprod.sets import FinSet, Grid, Label, Map, Pullback, leaves
-from fiberprod.text import brief, count, require, require_package
+from fiberprod.text import brief, count, label_text, require, require_package
 
 require_package("matplotlib")
 
@@ -62,6 +61,8 @@ def blocks(value: Pullback | Vector, ax: Axes | None = None) -> Axes:
     square = value.carrier if isinstance(value, Vector) else value
     if not isinstance(square, Pullback):
         raise InputTypeError(f"Give a Pullback, or a vector on one, not {brief(value)}.")
+    if not square:
+        raise InputValueError("The pullback has no pairs to draw; give maps whose images meet.")
     first, second = square.p.dom, square.q.dom
     for side in first, second:
         _check_size(side, MAX_SIDE)
@@ -69,7 +70,10 @@ def blocks(value: Pullback | Vector, ax: Axes | None = None) -> Axes:
     picture = np.full((first.size, second.size), np.nan)
     picture[rows[:, None] == columns] = value.to_numpy() if isinstance(value, Vector) else 1
     down, across = (side.argsort(kind="stable") for side in (rows, columns))
-    tops, lefts = (np.append(0, np.bincount(side).cumsum()) for side in (rows, columns))
+    tops, lefts = (
+        np.append(0, np.bincount(side, minlength=square.p.cod.size).cumsum())
+        for side in (rows, columns)
+    )
 
     ax = _axes(ax, 4.8)
     ax.set_facecolor("0.85")

@@ -11,8 +11,8 @@ from fiberprod.laws.checkers import check
 from fiberprod.laws.scope import Inputs, Method, Scope
 from fiberprod.laws.statement import Law, Operation, name_of
 from fiberprod.laws.verdict import Verdict
-from fiberprod.probability.display import as_html, as_text
-from fiberprod.text import brief, count, listing, pretty, require
+from fiberprod.probability.display import as_text
+from fiberprod.text import as_html, brief, count, listing, pretty, require
 
 _LEGEND = "✓ held in that many cases, ✗ refuted, ? left open"
 

@@ -11,10 +11,10 @@ import attrs
 
 from fiberprod.engine import check_listing
 from fiberprod.errors import InputTypeError, InputValueError
-from fiberprod.probability.display import as_text, entry_texts, label_text
+from fiberprod.probability.display import as_text, entry_texts
 from fiberprod.scalars.field import Scalar
 from fiberprod.sets import Grid, Label, named, subgrid
-from fiberprod.text import brief, count, pretty, require
+from fiberprod.text import brief, count, label_text, pretty, require
 
 if TYPE_CHECKING:
     from fiberprod.probability.vector import Vector

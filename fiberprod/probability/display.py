@@ -1,6 +1,5 @@
 """Vectors as text and as HTML, of bounded length whatever their size."""
 
-from html import escape
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,17 @@ from fiberprod.errors import TooLargeError
 from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
 from fiberprod.sets import SHOWN, FinSet, Grid, Label, codes
-from fiberprod.text import brief, call, clip, count, decimal, escaped, listing, number, printable
+from fiberprod.text import (
+    as_html,
+    brief,
+    call,
+    count,
+    decimal,
+    label_text,
+    listing,
+    number,
+    printable,
+)
 
 _PREVIEWED = 100_000  # A factored value with more cells than this is not listed just to be shown.
 _COLUMNS = 12
@@ -52,16 +61,6 @@ def as_text(rows: list[list[str]], remark: str, numbers_from: int | None = None)
     )
     lines = ["  ".join(row).rstrip() for row in padded]
     return "\n".join([*lines, remark] if remark else lines)
-
-
-def as_html(rows: list[list[str]], remark: str) -> str:
-    """A table for a notebook, whose first row is its heading."""
-    tags = ["th", *["td"] * len(rows)]
-    body = "".join(
-        "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in row) + "</tr>"
-        for tag, row in zip(tags, rows, strict=False)
-    )
-    return f"<table>{body}</table>" + (f"<p>{escape(remark)}</p>" if remark else "")
 
 
 def too_wide(error: TooWideError, carrier: FinSet) -> TooLargeError:
@@ -109,11 +108,6 @@ def entry_texts(entries: list[Scalar]) -> tuple[list[str], str]:
 
 def _is_hard_to_read(value: Scalar) -> bool:
     return isinstance(value, mpq) and value.denominator != 1 and len(number(value)) > 5
-
-
-def label_text(label: Label) -> str:
-    is_plain = isinstance(label, str) and label.isprintable() and escaped(label) == label
-    return clip(label if is_plain else brief(label), 60)
 
 
 def _literal(value: Scalar) -> str:

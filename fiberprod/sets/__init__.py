@@ -10,11 +10,10 @@ from fiberprod.sets.maps import (
     Bijection,
     Map,
     Surjection,
-    equalizer,
     from_positions,
     reads_only,
 )
-from fiberprod.sets.pullback import Pullback, check_onto, product
+from fiberprod.sets.pullback import Pullback, check_onto, equalizer, product
 from fiberprod.sets.pushout import Pushout, coequalizer, coproduct
 from fiberprod.sets.variables import inclusion, padding, relevelled, reset
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple, Self, overload
 
 import attrs
 import numpy as np
 
 from fiberprod.abstract import primitive
+from fiberprod.category import Morphism
 from fiberprod.engine import (
     Factor,
     Lookup,
@@ -29,8 +31,9 @@ from fiberprod.scalars.arrays import ones
 from fiberprod.scalars.integers import Array
 from fiberprod.sets.finset import SHOWN, FinSet, recoding
 from fiberprod.sets.labels import Label, distinct
-from fiberprod.text import brief, call, listing, pretty, require
+from fiberprod.text import as_html, brief, call, label_text, listing, pretty, require
 
+_PREVIEWED = 100_000  # A larger domain is not listed just to be shown.
 POINT = FinSet([()])
 _TO_POINT = Rule.tabulate((), box(()), POINT._rows)
 
@@ -145,8 +148,9 @@ class Map:
         >>> (Map({"a": 1}) @ Map({"x": 2}))(("a", "x"))
         (1, 2)
         """
-        if not isinstance(other, Map):
+        if isinstance(other, Morphism) and hasattr(other, "__rmatmul__"):
             return NotImplemented
+        require(other, Map, "The other factor of `@`")
         dom = self.dom * other.dom
         parts = [*self._rule.parts, *(dom.snd >> other)._rule.parts]
         return _common_kind(self, other)._of(dom, self.cod * other.cod, Rule(parts))
@@ -160,7 +164,7 @@ class Map:
         if isinstance(onto := strongest(self), Surjection):
             return onto, Map.identity(self.cod)
         reached = self.dom._image(self._rule)
-        into = _subset(self.cod, reached)
+        into = subset(self.cod, reached)
         back = Rule.tabulate(tuple(range(self.cod._width)), reached, into.dom._rows)
         return Surjection._of(self.dom, into.dom, self._rule.then(back, self.dom._reach)), into
 
@@ -206,6 +210,14 @@ class Map:
         return call(f"{name}.from_function({self.dom!r}, {text}.get{cod})")
 
     _repr_pretty_ = pretty
+
+    def _repr_html_(self) -> str:
+        remark = f"{type(self).__name__} from {brief(self.dom)} to {brief(self.cod)}"
+        if self.dom.size > _PREVIEWED:
+            return as_html([], remark)
+        rows = [[label_text(x), label_text(self(x))] for x in islice(self.dom, SHOWN)]
+        is_whole = self.dom.size <= SHOWN and isinstance(strongest(self), Surjection)
+        return as_html([["label", "image"], *rows], "" if is_whole else remark)
 
     @cached_property
     def _hash(self) -> int:
@@ -324,16 +336,6 @@ def from_positions(dom: FinSet, cod: FinSet, positions: Sequence[int] | Array) -
     return Map._of(dom, cod, Rule([Lookup(tuple(range(dom._width)), dom._rows, codes, cod.size)]))
 
 
-def equalizer(p: Map, q: Map) -> Map:
-    """The inclusion of the labels on which two parallel maps agree, in the domain's order.
-
-    >>> equalizer(Map({"a": 1, "b": 2}), Map({"a": 1, "b": 1}, fp.FinSet([1, 2])))
-    Map({'a': 'a'}, cod=FinSet(['a', 'b']))
-    """
-    agree = parallel(p, q)._images.keys == p._images.keys
-    return _subset(p.dom, p.dom._rows.take(np.flatnonzero(agree)))
-
-
 def parallel(p: Map, q: Map) -> Map:
     """The second map, on the codes of the first one's domain and codomain, which it must share."""
     require(p, Map, "The first of two parallel maps")
@@ -350,7 +352,7 @@ def strongest(p: Map) -> Map:
     return p
 
 
-def _subset(whole: FinSet, rows: Rows) -> Map:
+def subset(whole: FinSet, rows: Rows) -> Map:
     """The inclusion of the labels that have these codes."""
     part = FinSet(whole._labels(rows))
     return Map._of(part, whole, Rule.tabulate((0,), part._rows, rows))

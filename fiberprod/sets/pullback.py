@@ -24,7 +24,7 @@ from fiberprod.sets.equality import have_same_fibers, recoding_of_pairs
 from fiberprod.sets.finset import SHOWN, FinSet
 from fiberprod.sets.grid import Grid, unzip
 from fiberprod.sets.labels import Label, inner_place
-from fiberprod.sets.maps import Map, Surjection, strongest
+from fiberprod.sets.maps import Map, Surjection, parallel, strongest, subset
 from fiberprod.text import brief, count, require
 
 T = TypeVar("T")
@@ -111,13 +111,14 @@ class Pullback(FinSet):  # type: ignore[override]
         require(u, Map, "The first map of a cone")
         require(v, Map, "The second map of a cone")
         v = Map._of(u.dom, v.cod, v._from(u.dom, "The domains of the two maps"))
+        first = u._into(self.p.dom, "The codomain of the first map and its side of the pairs")
+        second = v._into(self.q.dom, "The codomain of the second map and its side of the pairs")
         if parting := (u >> self.p)._parting(v >> self.q):
             raise InputValueError(
                 f"The square does not commute: at {brief(parting.label)}, u >> p gives "
                 f"{brief(parting.first)} but v >> q gives {brief(parting.second)}; "
                 "choose maps that agree on the metacategories."
             )
-        first, second = u._into(self.p.dom, "Sets"), v._into(self.q.dom, "Sets")
         return Map._of(u.dom, self, Rule([*first.parts, *second.parts]))
 
     def map(self, a: Map, b: Map, *, into: Pullback) -> Map:
@@ -314,6 +315,16 @@ def product(first: FinSet, second: FinSet) -> Pullback:
     """All pairs: the pullback over a point."""
     require(second, FinSet, "What a set is multiplied by")
     return Pullback(Map.terminal(first), Map.terminal(second))
+
+
+def equalizer(p: Map, q: Map) -> Map:
+    """The inclusion of the labels on which two parallel maps agree, in the domain's order.
+
+    >>> equalizer(fp.Map({"a": 1, "b": 2}), fp.Map({"a": 1, "b": 1}, fp.FinSet([1, 2])))
+    Map({'a': 'a'}, cod=FinSet(['a', 'b']))
+    """
+    agree = parallel(p, q)._images.keys == p._images.keys
+    return subset(p.dom, p.dom._rows.take(np.flatnonzero(agree)))
 
 
 @primitive

@@ -62,11 +62,15 @@ class Pushout(FinSet):  # type: ignore[override]
     def descend(self, u: Map, v: Map) -> Map:
         """The mediating map, which is u on the first side and v on the second.
 
-        >>> (fp.FinSet("a") + fp.FinSet("ab")).descend(fp.Map({"a": 1}), fp.Map({"a": 1, "b": 1}))
-        Map.from_function(FinSet(['a']) + FinSet(['a', 'b']), {(0, 'a'): 1, ...}.get)
+        >>> same, flip = fp.Map({1: 1, 2: 2}), fp.Map({1: 2, 2: 1})
+        >>> dict((same.dom + flip.dom).descend(same, flip).items())
+        {(0, 1): 1, (0, 2): 2, (1, 1): 2, (1, 2): 1}
         """
         require(u, Map, "The first map of a cocone")
         require(v, Map, "The second map of a cocone")
+        first = u._from(self.p.cod, "The first side and the domain of its map")
+        second = v._from(self.q.cod, "The second side and the domain of its map")
+        u, v = Map._of(self.p.cod, u.cod, first), Map._of(self.q.cod, v.cod, second)
         v = Map._of(v.dom, u.cod, v._into(u.cod, "The codomains of the second and the first map"))
         if parting := (self.p >> u)._parting(self.q >> v):
             raise InputValueError(
@@ -76,9 +80,7 @@ class Pushout(FinSet):  # type: ignore[override]
             )
         if not u.cod._width:  # There are no codes to choose from.
             return Map._of(self, u.cod, Rule(()))
-        # The domains of u and v may list their labels in other orders.
-        sides = Map.identity(self.p.cod) >> u, Map.identity(self.q.cod) >> v
-        images = stack([side._images for side in sides]).take(self._firsts)
+        images = stack([u._images, v._images]).take(self._firsts)
         return Map._of(self, u.cod, Rule.tabulate((0,), self._rows, images))
 
     def __reduce__(self) -> tuple[object, ...]:

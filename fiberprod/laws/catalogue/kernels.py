@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fiberprod.laws.scope import HALVES, MODEST, Scope
+from fiberprod.laws.scope import MODEST, Scope
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import law
