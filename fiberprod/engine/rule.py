@@ -169,7 +169,8 @@ class Rule:
             if not tables:
                 return attrs.evolve(part, axes=tuple(reads(first)[0] for first in inner.parts))
             known = (first.rows for first in tables if first.axes == inner.axes)
-            rows = next(known, None) or reach(inner.axes)
+            # A table may have rows that no cell reads, but an empty one has no code to give them.
+            rows = (next(known, None) if len(part.rows) else None) or reach(inner.axes)
             return Lookup(
                 inner.axes, rows, rows.flat(part.codes[part.rows.find(inner(rows))]), part.size
             )

@@ -137,7 +137,7 @@ def _determined(graph: Graph, images: list[int]) -> tuple[dict[int, Lookup], set
     axes = {variable: axis for axis, variable in enumerate(images)} if graph.definitions else {}
     for table, lookups in graph.definitions.items():
         read, known = list(map(graph.variable, lookups[0].axes)), len(derived)
-        if all(variable in axes for variable in read):
+        if len(table.rows) and all(variable in axes for variable in read):
             own = tuple([axes[variable] for variable in read])
             for x in lookups:
                 if (variable := graph.variable(x)) not in axes and variable not in graph.fixed:

@@ -17,6 +17,7 @@ from fiberprod.probability.dist import Dist
 from fiberprod.probability.sample import Sample
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.symbolic import RationalFunction, equal
+from fiberprod.sets import codes
 from fiberprod.sets.finset import FinSet
 from fiberprod.sets.maps import Bijection, Map
 from fiberprod.sets.pullback import Pullback
@@ -41,10 +42,14 @@ def lands_in_codomain(p: Map) -> None:
             checked += 1
 
 
-def may_project(kind: type[Map], dom: FinSet, cod: FinSet) -> None:
+def may_project(kind: type[Map], p: Map) -> None:
     """What the sizes say of a map that copies different axes. On grids, they decide."""
+    dom, cod = p.dom, p.cod
     if kind is not Map:
         ensure(dom.size >= cod.size, "a surjection is onto")
+    if not codes.is_full(dom):
+        with suppress(TooLargeError):
+            kind(p)
     if kind is Bijection:
         ensure(dom.size == cod.size, "a bijection is one-to-one")
 

@@ -66,7 +66,7 @@ def _map(kind: type[Map]) -> Record:
         checks.lands_in_codomain(p := codes.map_of(Map, dom, cod, rule))
         if rule.selection is None or len(parts) <= 1 or cod.size <= checks.MAX_LISTED:
             return kind(p)
-        checks.may_project(kind, dom, cod)
+        checks.may_project(kind, p)
         return codes.map_of(kind, dom, cod, rule)
 
     return Record(

@@ -11,6 +11,7 @@ from fiberprod.sets.finset import FinSet
 from fiberprod.sets.grid import Grid
 from fiberprod.sets.labels import Label
 from fiberprod.sets.maps import Map
+from fiberprod.sets.pullback import Pullback
 
 M = TypeVar("M", bound=Map)
 
@@ -52,6 +53,11 @@ def level(grid: Grid, name: str, label: Label) -> int:
 def has_names(carrier: FinSet) -> bool:
     """Whether the set is a grid, or is built from one."""
     return carrier._has_names
+
+
+def is_full(carrier: FinSet) -> bool:
+    """Whether every pullback that the set is made of is one of surjections."""
+    return not isinstance(carrier, Pullback) or carrier._is_full
 
 
 def encode(carrier: FinSet, label: Label) -> Sequence[int]:

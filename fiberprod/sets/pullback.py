@@ -265,7 +265,7 @@ class Pullback(FinSet):  # type: ignore[override]
             else:
                 return None
         left, right = self._cells.sides
-        return codes if left.one(codes) == right.one(codes) else None
+        return codes if self and left.one(codes) == right.one(codes) else None
 
     def _columns(self, labels: Sequence[Label]) -> Rows:
         todo, rows = [labels], Rows((), (), (len(labels),))
@@ -274,7 +274,7 @@ class Pullback(FinSet):  # type: ignore[override]
                 todo += unzip(todo.pop(), 2)[::-1]
             else:
                 rows = rows.beside(part._columns(todo.pop()))
-        if not self._cells.holds(rows).all():
+        if len(rows) and not (self and self._cells.holds(rows).all()):
             raise ValueError
         return rows
 

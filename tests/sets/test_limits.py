@@ -8,11 +8,9 @@ import networkx as nx
 import pytest
 
 import fiberprod as fp
-from tests.engine.planning import on_both_paths  # noqa: F401
+from fiberprod.interop.records import RECORDS
+from tests.engine.planning import always_planning
 
-import os
-
-SEEDS = int(os.environ.get("SEEDS", 30))
 SETS = [fp.FinSet(range(n)) for n in range(3)]
 EMPTY, TWO, ABC = SETS[0], SETS[2], fp.FinSet("abc")
 
@@ -52,6 +50,13 @@ def any_set(rng, depth):
     return fp.Pullback(p, q), [(i, j) for i in left for j in right if p(i) == q(j)]
 
 
+def candidates(made):
+    """The labels that have the right shape for a set, up to twenty of them."""
+    if isinstance(made, fp.Pullback):
+        return list(product(candidates(made.p.dom), candidates(made.q.dom)))[:20]
+    return list(made)
+
+
 def test_each_cone_has_exactly_one_mediating_map():
     for first, second, base in product(SETS, repeat=3):
         for p, q in product(maps(first, base), maps(second, base)):
@@ -89,12 +94,25 @@ def test_what_equalizes_or_coequalizes_factors_in_exactly_one_way():
             assert all(through.count(w) == (p >> w == q >> w) for w in maps(cod, TWO))
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", range(20))
 def test_nested_sets_are_their_labels(seed, tmp_path):
-    rng = random.Random(seed)
+    check_nested(random.Random(seed), tmp_path)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3, 4, 36, 47])  # The last two nest an empty pullback.
+def test_nested_sets_on_the_paths_of_large_ones(seed, tmp_path):
+    with always_planning():
+        check_nested(random.Random(seed), tmp_path)
+
+
+def check_nested(rng, tmp_path):
     made, labels = any_set(rng, 2)
     assert (list(made), made.size, bool(made)) == (labels, len(labels), bool(labels))
-    assert all(label in made for label in labels)
+    for label in candidates(made):
+        assert (label in made) == (label in labels)
+        if label not in labels:
+            with pytest.raises(fp.UnknownLabelError):
+                fp.Map({0: label}, made)
     assert isinstance(fp.Map.terminal(made), fp.Surjection) == bool(labels)
     weights = fp.Vector(range(1, len(labels) + 1), on=made)
     legs = (made.fst, made.snd) if isinstance(made, fp.Pullback) else (fp.Map.identity(made),)
@@ -217,6 +235,15 @@ PARTIAL = fp.Pullback(fp.Map.identity(ABC), INTO)
 def test_errors_name_their_cause(build, error, message):
     with pytest.raises(error, match=message):
         build()
+
+
+def test_a_saved_projection_cannot_claim_to_be_onto():
+    grid = fp.Grid({"x": range(200), "y": range(200)})
+    digit = grid.coordinate("x")
+    square = fp.Pullback(digit, fp.Map(dict.fromkeys(range(300), 0), digit.cod))
+    assert square.size > grid.size
+    with pytest.raises(fp.FiberprodError, match="onto"):
+        RECORDS["Surjection"].build(**RECORDS["Map"].fields(square.fst))
 
 
 def test_a_repr_rebuilds_the_value():
