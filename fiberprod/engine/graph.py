@@ -10,11 +10,11 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import partial
 from itertools import chain
 
 from fiberprod.engine.cells import Cells
-from fiberprod.engine.narrowing import narrowed, possible_levels
+from fiberprod.engine.narrowing import Node, narrowed, possible_levels
+from fiberprod.engine.ordering import Scope
 from fiberprod.engine.product import Block, Factor, Product, flattened
 from fiberprod.engine.rows import Rows, box
 from fiberprod.engine.rule import Axes, Lookup, Part, are_plain, moved
@@ -66,8 +66,9 @@ class Graph:
             (tuple(parts if is_direct and are_plain(parts) else map(self._add, parts)), table)
             for table, parts in factors
         ]
-        scoped = self._sliced(scoped + list(self._defined()))
-        self._outline(self._narrowed(scoped) if len(scoped) > _UNPRUNED else scoped)
+        scoped += self._defined()
+        self._is_pruned = len(scoped) > _UNPRUNED
+        self._outline(self._narrowed(self._nodes(self._without_points(scoped))))
 
     def run(self, plan: Plan, semiring: Semiring) -> list[list[tuple[Axes, Table]]]:
         """The tables of each of the plan's answers, with their variables."""
@@ -154,28 +155,50 @@ class Graph:
             self.definitions[table := Table(rows, ones(len(rows)))] = lookups
             yield (*map(self.variable, axes), *map(self.variable, lookups)), table
 
-    def _sliced(self, scoped: list[tuple[Axes, Table]]) -> list[tuple[Axes, Table]]:
-        """The tables without fixed variables, and without a variable twice."""
-        fixed = self.fixed
-        fixed.update((self.variable(x), 0) for x, size in self.sizes.items() if size == 1)
+    def _without_points(self, scoped: list[tuple[Axes, Table]]) -> list[tuple[Axes, Table]]:
+        """The tables that have more than one row. The others fix their variables."""
+        if 1 in self.sizes.values():
+            self.fixed = {self.variable(x): 0 for x, size in self.sizes.items() if size == 1}
+        others = []
         for scope, table in scoped:
-            if not table.rows.is_box and len(table.rows) == 1:
-                for variable, codes in zip(scope, table.rows.columns, strict=True):
-                    fixed.setdefault(variable, codes.item(0))
-        untouched = fixed.keys().isdisjoint
-        return [
-            (scope, table)
-            if untouched(scope) and len(set(scope)) == len(scope)
-            else table.sliced(scope, fixed)
-            for scope, table in scoped
-        ]
+            if table.rows.is_box or len(table.rows) != 1:
+                others.append((scope, table))
+                continue
+            self.scale = self.scale * table.weights[0]
+            for variable, codes in zip(scope, table.rows.columns, strict=True):
+                if self.fixed.setdefault(variable, code := codes.item(0)) != code:
+                    self.scale = ZERO
+        return others
 
-    def _narrowed(self, scoped: list[tuple[Axes, Table]]) -> list[tuple[Axes, Table]]:
-        if not (levels := possible_levels(scoped)):
-            return scoped
+    def _nodes(self, scoped: Iterable[tuple[Axes, Table]]) -> list[Node]:
+        """The tables with their heads, without fixed variables, and without a variable twice."""
+        nodes, seen, untouched = [], set[int](), self.fixed.keys().isdisjoint
+        for scope, table in scoped:
+            head = NOTHING
+            if self._is_pruned and table not in self.definitions:
+                outline, table, total = table.remembered(scope, _headed, scope, seen)
+                seen.update(scope)
+                if total is not ONE:
+                    self.scale = self.scale * total
+                if outline.head and untouched(scope):
+                    nodes.append((outline, table))
+                    continue
+                if untouched(outline.head):
+                    head = outline.head
+            if not untouched(scope) or len(set(scope)) < len(scope):
+                scope, table = table.sliced(scope, self.fixed)
+            if scope:
+                nodes.append((_outlined(scope, table, head), _settled(table)))
+            else:
+                self.scale = self.scale * table.weights.total()
+        return nodes
+
+    def _narrowed(self, nodes: list[Node]) -> list[Node]:
+        if not (self._is_pruned and (levels := possible_levels(nodes))):
+            return nodes
         self.levels = {x: codes for x, codes in levels.items() if len(codes) > 1}
         self.fixed.update((x, int(codes[0])) for x, codes in levels.items() if len(codes) == 1)
-        return self._sliced([(scope, narrowed(scope, x, self.levels)) for scope, x in scoped])
+        return self._nodes([narrowed(x.variables, table, levels) for x, table in nodes])
 
     def _widened(self, variables: Axes, table: Table) -> Table:
         """A table that a plan has made, on all codes of its variables."""
@@ -188,30 +211,11 @@ class Graph:
         sizes = tuple([self.sizes[x] for x in variables])
         return Table.grouped(Rows(sizes, columns, table.rows.shape), table.weights)
 
-    def _outline(self, scoped: list[tuple[Axes, Table]]) -> None:
+    def _outline(self, nodes: list[Node]) -> None:
         if 0 in self.sizes.values():
-            scoped, self.scale, self.sizes = [], ZERO, {}
-        outlines, self.tables = [], list[Table]()
-        seen: set[int] = set()
-        covered = set(self.fixed) | self._same.keys()
-        for scope, table in scoped:
-            if not scope:
-                self.scale = self.scale * table.weights.total()
-                continue
-            head = NOTHING
-            if len(scoped) <= _UNPRUNED or table in self.definitions:
-                table = _settled(table)
-            else:
-                new = tuple([n for n, variable in enumerate(scope) if variable not in seen])
-                table, columns, total = table.remembered(new, partial(_conditional, table, new))
-                if total is not ONE:
-                    self.scale = self.scale * total
-                head = frozenset([scope[n] for n in columns])
-                seen.update(scope)
-            covered.update(head or scope)
-            rows = table.rows
-            outlines.append(Outline(scope, rows.sizes, None if rows.is_box else len(rows), head))
-            self.tables.append(table)
+            nodes, self.scale, self.sizes = [], ZERO, {}
+        outlines, self.tables = [x for x, _ in nodes], [table for _, table in nodes]
+        covered = set(self.fixed).union(self._same, *[x.head or x.variables for x in outlines])
         # A variable that no table would be left to sum over counts once for each level.
         for variable in sorted(self.sizes.keys() - covered):
             sizes = (
@@ -222,10 +226,24 @@ class Graph:
         self.outlines = tuple(outlines)
 
 
+def _outlined(scope: Axes, table: Table, head: Scope) -> Outline:
+    rows = table.rows
+    return Outline(scope, rows.sizes, None if rows.is_box else len(rows), head)
+
+
 def _settled(table: Table) -> Table:
     """The table in the form that is cheapest to add."""
-    weights = table.remembered("settled", table.weights.settled)
+    weights = table.remembered("settled", lambda table: table.weights.settled())
     return table if weights is table.weights else Table(table.rows, weights)
+
+
+def _headed(table: Table, scope: Axes, seen: set[int]) -> tuple[Outline, Table, Scalar]:
+    """The table's outline and the table as a conditional, with the number that it is over."""
+    if len(set(scope)) < len(scope):
+        return _outlined(scope, table, NOTHING), table, ONE
+    new = tuple([n for n, variable in enumerate(scope) if variable not in seen])
+    table, columns, total = table.remembered(("head", new), _conditional, new)
+    return _outlined(scope, table, frozenset([scope[n] for n in columns])), table, total
 
 
 def _conditional(table: Table, new: Axes) -> tuple[Table, Axes, Scalar]:

@@ -7,11 +7,13 @@ level may rule out further ones in other tables, and so on until none changes (a
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from fiberprod.engine.rows import box
 from fiberprod.engine.rule import Axes
+from fiberprod.engine.schedule import Outline
 from fiberprod.engine.table import Table
 from fiberprod.scalars.integers import Array
 
@@ -19,13 +21,17 @@ _LARGE = 2**20
 _WORTHWHILE = 32  # With fewer rows in a table on average, sums are too quick to shorten.
 
 
-def possible_levels(scoped: Sequence[tuple[Axes, Table]]) -> dict[int, Array]:
+Node: TypeAlias = tuple[Outline, Table]
+
+
+def possible_levels(nodes: Sequence[Node]) -> dict[int, Array]:
     """The codes that are left to each variable that loses any, if that halves the tables."""
-    rows = sum([len(table.rows) for _, table in scoped])
-    if rows < _WORTHWHILE * len(scoped) or not all(
-        x.rows.is_box and x.weights.is_rational for _, x in scoped
+    rows = sum([len(table.rows) for _, table in nodes])
+    if rows < _WORTHWHILE * len(nodes) or not all(
+        x.rows.is_box and x.weights.is_rational for _, x in nodes
     ):
         return {}
+    scoped = [(outline.variables, table) for outline, table in nodes]
     columns = {n: _nonzero(table) for n, (_, table) in enumerate(scoped)}
     nonzero = {n: found for n, found in columns.items() if found is not None}
     holders = defaultdict(list)
@@ -57,17 +63,17 @@ def possible_levels(scoped: Sequence[tuple[Axes, Table]]) -> dict[int, Array]:
 def _nonzero(table: Table) -> Array | None:
     """The columns of the nonzero rows, unless there is no other row, or too many to look at."""
 
-    def find() -> Array | None:
+    def find(table: Table) -> Array | None:
         mask = table.weights.nonzero().reshape(table.rows.sizes)
         return None if mask.all() or not mask.ndim else np.array(mask.nonzero())
 
     return table.remembered("nonzero", find) if len(table.rows) <= _LARGE else None
 
 
-def narrowed(scope: Axes, table: Table, levels: dict[int, Array]) -> Table:
-    """A dense table on just the given codes, which are numbered anew."""
+def narrowed(scope: Axes, table: Table, levels: dict[int, Array]) -> tuple[Axes, Table]:
+    """A dense table on just the given codes, numbered anew, less the variables that have one."""
     if levels.keys().isdisjoint(scope):
-        return table
+        return scope, table
 
     def move(values: Array) -> Array:
         values = values.reshape(table.rows.sizes)
@@ -76,7 +82,9 @@ def narrowed(scope: Axes, table: Table, levels: dict[int, Array]) -> Table:
                 values = values.take(levels[variable], column)
         return values.ravel()
 
-    return Table(box(_sizes(scope, table, levels)), table.weights.rearranged(move))
+    free = [pair for pair in zip(scope, _sizes(scope, table, levels), strict=True) if pair[1] > 1]
+    rows = box(tuple([size for _, size in free]))
+    return tuple([variable for variable, _ in free]), Table(rows, table.weights.rearranged(move))
 
 
 def _sizes(scope: Axes, table: Table, levels: dict[int, Array]) -> Axes:

@@ -158,7 +158,10 @@ class _Planner(Schedule):
         if len(slots) == 1:
             is_barren = slots[0].head and kept.isdisjoint(slots[0].head)
             return [] if is_barren else [self._summed(slots[0], kept)]
-        slots = self._distinct(_without_barren(slots, kept)[0])
+        slots = _without_barren(slots, kept)[0]
+        if len(slots) == 2 and (a := slots[0].scope - kept) and a == slots[1].scope - kept:
+            return [self._joined(slots[0], slots[1], kept)]  # Most messages are just this.
+        slots = self._distinct(slots)
         while unkept := NOTHING.union(*[slot.scope for slot in slots]) - kept:
             if len(slots) == 1:
                 return [self._summed(slots[0], kept)]

@@ -73,23 +73,32 @@ def contraction(left: Axes, right: Axes, partners: Axes, kept: tuple[bool, ...])
 
     Each column of the first has a partner in the second, or -1, and is kept or else summed out.
     """
-    stack, rows, inner = [], [], []
+    stack, rows, inner, depth, height = [], [], [], 1, 1
     for n, partner in enumerate(partners):
         if partner < 0:
             rows.append(n)
+            height *= left[n]
         elif kept[n]:
             stack.append(n)
+            depth *= left[n]
         else:
             inner.append(n)
-    columns = [n for n in range(len(right)) if n not in partners]
-    outer = [left[n] for n in stack + rows] + [right[n] for n in columns]
-    depth, height = math.prod(outer[: len(stack)]), math.prod(outer[len(stack) : len(stack + rows)])
-    width = math.prod(outer[len(stack + rows) :])
+    theirs, outer, columns, width = [], [], stack + rows, 1
+    for n in stack + inner:
+        theirs.append(partners[n])
+    for n in columns:
+        outer.append(left[n])
+    for n, size in enumerate(right):
+        if n not in partners:
+            theirs.append(n)
+            outer.append(size)
+            columns.append(len(left) + n)
+            width *= size
     return Contract(
         _move(left, stack + rows + inner, (depth, height, -1)),
-        _move(right, [partners[n] for n in stack + inner] + columns, (depth, -1, width)),
+        _move(right, theirs, (depth, -1, width)),
         box(tuple(outer)),
-        (*stack, *rows, *[len(left) + n for n in columns]),
+        tuple(columns),
         math.prod(left) * width,
     )
 

@@ -19,7 +19,7 @@ from fiberprod.engine.rule import Axes, Lookup, Part, Rule
 from fiberprod.engine.schedule import NOTHING, Outline, TooWideError
 from fiberprod.engine.semiring import Semiring
 from fiberprod.engine.table import Table
-from fiberprod.scalars.arrays import ONE, ones, product
+from fiberprod.scalars.arrays import ONE, constant, ones, product
 from fiberprod.scalars.field import Scalar
 
 _POINT = Cells(())
@@ -178,6 +178,8 @@ def _assembled(
 def _product(
     answer: Answer, images: list[int], derived: dict[int, Lookup], onto: Cells, scale: Scalar
 ) -> Product:
+    if not images:
+        return Product.of(onto, Table(onto.rows, constant(scale)))
     if len(answer) == 1 and not derived:
         variables, table = answer[0]
         is_sparse = not table.rows.is_box and set(variables) == set(images)

@@ -31,12 +31,12 @@ class Table:
     def __reduce__(self) -> tuple[object, ...]:
         return Table, (self.rows, self.weights)
 
-    def remembered(self, question: Hashable, answer: Callable[[], T]) -> T:
-        """Something that is worked out about this table just once."""
+    def remembered(self, question: Hashable, answer: Callable[..., T], *given: Any) -> T:
+        """`answer(self, *given)`, which is worked out just once for each question."""
         if self._memo is None:
             self._memo = {}
         if question not in self._memo:
-            self._memo[question] = answer()
+            self._memo[question] = answer(self, *given)
         return self._memo[question]  # type: ignore[no-any-return]
 
     @staticmethod
