@@ -14,6 +14,8 @@ from tests.benchmarks.core import consistent_counts, glued
 from tests.benchmarks.harness import benchmark
 
 LEVELS = range(4)
+ENGINES = {"pyAgrum lazy": "LazyPropagation", "pyAgrum Shafer–Shenoy": "ShaferShenoyInference"}
+TWICE_PYAGRUM = dict.fromkeys(ENGINES, 2)
 
 
 def cliques(links, *, is_chain):
@@ -65,18 +67,23 @@ def with_pgmpy(tables, evidence, queries, order="greedy"):
     ]
 
 
-def with_pyagrum(tables, evidence, queries):
+def with_pyagrum(tables, evidence, queries, engine):
     import pyagrum
 
+    pyagrum.setNumberOfThreads(1)
     network = pyagrum.BayesNet()
     for child, parents, table in float_tables(tables):
         network.add(child, 4)
         for parent in reversed(parents):
             network.addArc(parent, child)
         network.cpt(child).fillWith(table.ravel().tolist())
-    inference = pyagrum.LazyPropagation(network)
+    inference = getattr(pyagrum, engine)(network)
     inference.setEvidence(evidence)
     return [inference.posterior(x).toarray() for x in queries]
+
+
+def pyagrums(*question):
+    return {name: (partial(with_pyagrum, *question, x), as_lists) for name, x in ENGINES.items()}
 
 
 def exact(marginals):
@@ -92,7 +99,10 @@ def as_lists(arrays):
 
 
 @benchmark(
-    "chain of 200 cliques of 4^3 cells: build, one marginal given far evidence", dict=15, pgmpy=1
+    "chain of 200 cliques of 4^3 cells: build, one marginal given far evidence",
+    dict=15,
+    pgmpy=1,
+    **TWICE_PYAGRUM,
 )
 def chain():
     tables = cliques(200, is_chain=True)
@@ -116,7 +126,7 @@ def chain():
         "fiberprod": partial(far_marginal, tables),
         "dict": theirs,
         "pgmpy": (partial(with_pgmpy, *question, along), as_lists),
-        "pyAgrum": (partial(with_pyagrum, *question), as_lists),
+        **pyagrums(*question),
     }
 
 
@@ -125,7 +135,7 @@ def long_chain():
     tables = cliques(2000, is_chain=True)
     return {
         "fiberprod": partial(far_marginal, tables),
-        "pyAgrum": (partial(with_pyagrum, tables, {"x0": 0}, ["x2001"]), as_lists),
+        **pyagrums(tables, {"x0": 0}, ["x2001"]),
     }
 
 
@@ -141,11 +151,15 @@ def all_marginals(links):
     return {
         "fiberprod": ours,
         "pgmpy": (partial(with_pgmpy, tables, evidence, queries), as_lists),
-        "pyAgrum": (partial(with_pyagrum, tables, evidence, queries), as_lists),
+        **pyagrums(tables, evidence, queries),
     }
 
 
-@benchmark("random tree of 200 such cliques: all one-variable marginals given evidence", pgmpy=2)
+@benchmark(
+    "random tree of 200 such cliques: all one-variable marginals given evidence",
+    pgmpy=2,
+    **TWICE_PYAGRUM,
+)
 def tree():
     return all_marginals(200)
 
