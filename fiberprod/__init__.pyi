@@ -44,6 +44,7 @@ from .probability import Dist as Dist
 from .probability import Kernel as Kernel
 from .probability import Sample as Sample
 from .probability import Vector as Vector
+from .scalars.logarithms import Logarithm as Logarithm
 from .scalars.symbolic import Algebraic as Algebraic
 from .scalars.symbolic import Constraint as Constraint
 from .scalars.symbolic import RationalFunction as RationalFunction

@@ -123,14 +123,29 @@ def label_text(label: object) -> str:
     return clip(str(label) if is_plain else brief(label), 60)
 
 
+class Formula(str):
+    """A cell that a terminal shows as it is, and a notebook as `latex`."""
+
+    latex: str
+
+
 def as_html(rows: list[list[str]], remark: str) -> str:
     """A table for a notebook, whose first row is its heading."""
     tags = ["th", *["td"] * len(rows)]
     body = "".join(
-        "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in row) + "</tr>"
+        "<tr>" + "".join(f"<{tag}>{_markup(text)}</{tag}>" for text in row) + "</tr>"
         for tag, row in zip(tags, rows, strict=False)
     )
-    return f"<table>{body}</table>" + (f"<p>{escape(remark)}</p>" if remark else "")
+    table = f"<table>{body}</table>" if rows else ""
+    return f"{table}<p>{_markup(remark)}</p>" if remark else table
+
+
+def _markup(text: str) -> str:
+    if isinstance(text, Formula):
+        return rf"\({escape(text.latex)}\)"
+    if "$" in text or "\\" in text:  # A notebook would typeset what lies between such signs.
+        return f'<span class="tex2jax_ignore mathjax_ignore">{escape(text)}</span>'
+    return escape(text)
 
 
 def pretty(value: object, printer: Any, is_cycle: bool) -> None:

@@ -13,7 +13,7 @@ import attrs
 from toolz import identity, pipe
 
 from fiberprod.errors import InputTypeError
-from fiberprod.probability import Dist, Kernel
+from fiberprod.probability import Dist, Kernel, Parametric
 from fiberprod.sets import FinSet, Map, recoding
 from fiberprod.text import brief, listing, pretty, require
 
@@ -132,9 +132,10 @@ class NaturalPair(Arrow[[Any, Any], Any]):
 class _Bind:
     kernel: Kernel
 
-    def __call__(self, dist: Dist) -> Dist:
-        require(dist, Dist, "What a kernel is applied to")
-        return dist.bind(self.kernel)
+    def __call__(self, dist: Any) -> Any:
+        if not isinstance(dist, Parametric):
+            require(dist, Dist, "What a kernel is applied to")
+        return dist >> self.kernel
 
     def __repr__(self) -> str:
         return f"bind({brief(self.kernel)})"

@@ -28,6 +28,7 @@ from fiberprod.probability import Dist, Vector, reciprocal, require_observations
 from fiberprod.probability.factors import inner
 from fiberprod.rationals import mpq
 from fiberprod.scalars.gate import rational
+from fiberprod.scalars.logarithms import Logarithm
 from fiberprod.scalars.powers import Powers, check_length
 from fiberprod.sets import SHOWN, Grid, named
 from fiberprod.text import brief, count, decimal, number, pretty
@@ -93,6 +94,11 @@ class Fit(Generic[M]):
     def log_likelihood(self) -> float:
         """Σ n log p at the estimate."""
         return self._likelihood.log()
+
+    @property
+    def exact_log_likelihood(self) -> Logarithm:
+        """The same as a `Logarithm`, so that two fits compare exactly, however many the counts."""
+        return self._likelihood.exact_log()
 
     @cached_property
     def likelihood_ratio(self) -> mpq:

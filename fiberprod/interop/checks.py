@@ -13,6 +13,7 @@ from fiberprod.models.model import Model
 from fiberprod.models.recipes import Gluing, Mixing
 from fiberprod.models.space import Space
 from fiberprod.models.space.clock import question
+from fiberprod.probability import Kernel
 from fiberprod.probability.dist import Dist
 from fiberprod.probability.sample import Sample
 from fiberprod.probability.vector import Vector
@@ -70,7 +71,9 @@ def suits(step: object, operands: tuple[Model, ...]) -> None:
         case Gluing():
             fits = len(operands) == 3 if step.margin == "given" else len(operands) >= 2
         case Mixing():
-            fits = len(operands) >= 3 and operands[0].carrier == FinSet(range(len(operands) - 1))
+            fits = len(operands) >= 2 and operands[0].carrier == FinSet(range(len(operands) - 1))
+        case Kernel():
+            fits = type(step) is Kernel and len(operands) == 1
         case _:
             fits = isinstance(step, Map | Space) and len(operands) == 1
     ensure(fits, "the step suits its operands")

@@ -17,12 +17,14 @@ from fiberprod.interop import checks, coded
 from fiberprod.interop.plain import Raw
 from fiberprod.models.estimation import HornPair
 from fiberprod.models.formulas import Formulas
+from fiberprod.models.kernels import ModelKernel
 from fiberprod.models.model import Model, built, checked, unchecked
 from fiberprod.models.recipes import Gluing, Mixing
 from fiberprod.models.space import Space, time_limit
 from fiberprod.models.variants import Variant
 from fiberprod.probability import Crosstab, Dist, Kernel, Sample, Vector, nonnegative, parts
 from fiberprod.scalars.gate import natural, rational
+from fiberprod.scalars.logarithms import Logarithm
 from fiberprod.scalars.symbolic import Algebraic, Constraint, RationalFunction
 from fiberprod.sets import (
     Action,
@@ -153,6 +155,11 @@ def _model(step: Any, operands: tuple[Any, ...]) -> Model:
     return built(step, operands)
 
 
+def _model_kernel(dom: FinSet, rows: tuple[Model, ...]) -> Kernel:
+    coded.ensure(all(isinstance(row, Model) for row in rows), "each row is a model")
+    return Kernel.from_function(dom, dict(zip(dom, rows, strict=True)).__getitem__)
+
+
 RECORDS = {
     "FinSet": Record(FinSet, lambda s: {"labels": tuple(s)}, FinSet),
     "Grid": Record(
@@ -188,6 +195,10 @@ RECORDS = {
     "Constraint": _symbolic(Constraint),
     "Space": _symbolic(Space),
     "Model": Record(Model, _model_fields, _model),
+    "ModelKernel": Record(
+        ModelKernel, lambda k: {"dom": k.dom, "rows": tuple(map(k, k.dom))}, _model_kernel
+    ),
+    "Logarithm": Record(Logarithm, lambda x: {"terms": x.terms}, Logarithm.of),
     "Gluing": _constructed(Gluing, "margin"),
     "Mixing": _constructed(Mixing),
     "Variant": _constructed(Variant, "pullback", "kind", "restricted"),

@@ -14,6 +14,7 @@ from fiberprod.laws.supply import MisuseError
 from fiberprod.models.space import Space
 from fiberprod.probability import Kernel, Vector
 from fiberprod.scalars.field import FieldElement
+from fiberprod.scalars.logarithms import Logarithm, is_infinite
 from fiberprod.scalars.oracle import current
 from fiberprod.scalars.symbolic import Comparison, RationalFunction
 from fiberprod.sets import Label, Map
@@ -71,7 +72,7 @@ def first_difference(claim: Any) -> Difference | None:
 def _differences(
     left: Any, right: Any, relation: str, cell: tuple[Label, ...]
 ) -> Iterator[Difference]:
-    if isinstance(left, float) or isinstance(right, float):
+    if any(isinstance(side, float) and not is_infinite(side) for side in (left, right)):
         raise MisuseError(
             f"A law compares {brief(left)} with {brief(right)}, but no float decides; "
             "state it in exact numbers."
@@ -110,6 +111,8 @@ def _parts(side: Any) -> tuple[Any, Mapping[Label, Any]]:
 
 
 def _is_at_most(left: Any, right: Any) -> bool:
+    if any(isinstance(side, Logarithm) or is_infinite(side) for side in (left, right)):
+        return bool(left <= right)
     if not all(isinstance(side, Rational | FieldElement) for side in (left, right)):
         raise MisuseError(
             f"`at_most` cannot order {brief(left)} and {brief(right)}; give it exact numbers, or "

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial, wraps
+from types import FrameType
 from typing import Any, TypeVar, cast
 
 from fiberprod.errors import InputValueError, TooLargeError
 from fiberprod.laws.choices import Choices
+from fiberprod.laws.naming import frame_of
 from fiberprod.laws.scope import Inputs, Scope
 from fiberprod.probability import Dist
 from fiberprod.rationals import mpq
@@ -83,6 +85,8 @@ class Supply:
         self._metacategories = self._fiber = 0
         self._has_zero = self._is_ragged = False
         self._kinds: set[str] = set()
+        self._statement: object = None
+        self._frame: FrameType | None = None  # Of the statement, whose variables name a witness.
 
     def _record(self, names: str, kind: type, make: Callable[[], T]) -> T:
         if self._given is None:
@@ -98,6 +102,7 @@ class Supply:
             raise MisuseError(
                 f"The law asks for more than {len(self._given)} inputs; give all, in its order."
             )
+        self._frame = self._frame or frame_of(self._statement)
         self._inputs.append((self._name(names), value))
         return value
 

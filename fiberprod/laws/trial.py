@@ -7,6 +7,7 @@ import attrs
 
 from fiberprod.errors import FiberprodError, InputTypeError, TooLargeError, UndecidedError
 from fiberprod.laws.choices import Choices
+from fiberprod.laws.naming import own_names
 from fiberprod.laws.scope import Coverage, Inputs, Scope, one_of
 from fiberprod.laws.sides import first_difference
 from fiberprod.laws.source import Source
@@ -130,6 +131,7 @@ class Trial:
         )
 
     def _claims(self, some: Source) -> Iterator[Any]:
+        some._statement = self.law.statement
         if self.operation is None:
             result = self.law.statement(some)
         else:
@@ -139,8 +141,9 @@ class Trial:
 
 
 def _witness(some: Source, **failure: Any) -> Witness:
-    names, values = zip(*some._inputs, strict=True) if some._inputs else ((), ())
-    return Witness(names, values, **failure)
+    reserved = {"laws", "mpq", "operation", name_of(some._statement)}  # `as_test` needs these.
+    names = own_names(some._frame, some._inputs, reserved)
+    return Witness(names, tuple(value for _, value in some._inputs), **failure)
 
 
 def described(error: Exception) -> str:

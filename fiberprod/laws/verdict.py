@@ -1,6 +1,7 @@
 """What a check found: a verdict, and for a refutation its witness."""
 
 import re
+from html import escape
 from typing import Any
 
 import attrs
@@ -8,7 +9,7 @@ import attrs
 from fiberprod.laws.scope import Coverage, Inputs, counted_cases
 from fiberprod.laws.sides import Difference
 from fiberprod.scalars.field import FieldElement
-from fiberprod.text import brief, clip, number, pretty, printable
+from fiberprod.text import as_html, brief, clip, number, pretty, printable
 
 _CONSTRUCTORS = (
     r"\b(Algebraic|Bijection|Dist|FinSet|Grid|Kernel|Map|Pullback|Pushout|Surjection|Vector)[(.]"
@@ -130,6 +131,16 @@ class Verdict:
 
     _repr_pretty_ = pretty
 
+    def _repr_html_(self) -> str:
+        headline = as_html([], self._headline)
+        if self.witness is None:
+            return headline
+        inputs = zip(self.witness.names, self.witness.inputs, strict=True)
+        rows = (
+            f"<tr><th>{escape(name)}</th><td>{_html(value)}</td></tr>" for name, value in inputs
+        )
+        return f"{headline}<table>{''.join(rows)}</table>"
+
     @property
     def _is_named(self) -> bool:
         return (self.operation or "").isidentifier()
@@ -145,6 +156,11 @@ class Verdict:
             return f"{subject} is left open by {by}, after {cases}: {self.reason}"
         inputs = " on any inputs" if self.inputs == "any" else ""
         return f"{subject} passes by {by}{inputs}, in {self.scope}"
+
+
+def _html(value: Any) -> str:
+    show = getattr(value, "_repr_html_", None)
+    return show() if show else f"<code>{escape(_shown(value))}</code>"
 
 
 def _shown(side: Any) -> str:

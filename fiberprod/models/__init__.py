@@ -10,6 +10,7 @@ from fiberprod.models.families import (
     saturated,
     saturated_pair,
 )
+from fiberprod.models.kernels import ModelKernel
 from fiberprod.models.mixtures import mixture
 from fiberprod.models.variants import are_jointly_invariant, reparametrization
 from fiberprod.scalars.symbolic import BranchError
@@ -17,6 +18,7 @@ from fiberprod.scalars.symbolic import BranchError
 __all__ = [
     "BranchError",
     "HornPair",
+    "ModelKernel",
     "are_jointly_invariant",
     "binomial",
     "canonical_parameters",

@@ -1,7 +1,8 @@
 """Standard families: binomial, saturated (section 5.2) and regular exponential (section 5.3).
 
-An invented parameter is named by a prefix and a label. Without a `prefix`, each call draws a new
-one at random, so that no two calls share a parameter, even if one result was saved and loaded.
+An invented parameter is named by a prefix and a label. Without a `prefix`, each call draws a word
+of five syllables. Counting the calls would not do: a model that another program saved, and that is
+loaded later, would then share parameters with this program's.
 """
 
 import secrets
@@ -26,6 +27,9 @@ from fiberprod.text import brief, count, number, require, spelling
 
 MAX_TRIALS = 10_000
 MAX_PARAMETERS = 100_000
+
+_SYLLABLES = [consonant + vowel for consonant in "bdfghjklmnprstvz" for vowel in "aeiou"]
+_DRAWN: set[str] = set()
 
 
 def binomial(n: int, t: Any) -> Model:
@@ -79,7 +83,7 @@ def saturated_pair(p: Map, q: Map, prefix: str | None = None) -> tuple[Model, Mo
     >>> f["a"], g["x"]
     (h_0*λ_a, h_0*μ_x)
     """
-    square, prefix = check_onto(Pullback(p, q)), prefix_or_fresh(prefix)
+    square, prefix = check_onto(Pullback(p, q)), prefix_or_fresh(prefix, "_")
     h = saturated(square.p.cod, prefix + "h")
     return refine(h, p, prefix + "λ"), refine(h, q, prefix + "μ")
 
@@ -104,7 +108,7 @@ def exponential_pair(p: Map, q: Map, prefix: str | None = None) -> tuple[Model, 
     >>> fp.markov(p, p)(*exponential_pair(p, p, prefix=""))["b", "a"]
     λ_b/(1 + h_1 + λ_b + μ_b + λ_b*μ_b)
     """
-    square, prefix = check_onto(Pullback(p, q)), prefix_or_fresh(prefix)
+    square, prefix = check_onto(Pullback(p, q)), prefix_or_fresh(prefix, "_")
     h = _odds(Map.terminal(square.p.cod), prefix + "h")
     legs = square.p, square.q
     odds = _odds(square.p, prefix + "λ"), _odds(square.q, prefix + "μ")
@@ -171,12 +175,15 @@ def _joined(label: Label) -> str:
     return "_".join(spelling(x) if isinstance(x, frozenset) else number(x) for x in parts)
 
 
-def prefix_or_fresh(prefix: str | None) -> str:
-    """The prefix for invented parameters: the given one, or one that no other call draws."""
-    if prefix is None:
-        return f"θ{secrets.token_hex(5)}"
-    require(prefix, str, "`prefix`")
-    return prefix
+def prefix_or_fresh(prefix: str | None, ending: str = "") -> str:
+    """The prefix for invented parameters: the given one, or else a new word and the ending."""
+    if prefix is not None:
+        require(prefix, str, "`prefix`")
+        return prefix
+    while (word := "".join(secrets.choice(_SYLLABLES) for _ in range(5))) in _DRAWN:
+        pass
+    _DRAWN.add(word)
+    return f"θ_{word}{ending}"
 
 
 def _parameters(on: FinSet, prefix: str) -> dict[Label, RationalFunction]:

@@ -15,11 +15,11 @@ from fiberprod.models import reciprocals
 from fiberprod.models.reciprocals import Divisors
 from fiberprod.models.space import Point, Space, Where
 from fiberprod.models.space.shortcuts import narrowed, reduced, shortened
-from fiberprod.probability import Dist, Vector, parts
+from fiberprod.probability import Dist, Kernel, Vector, parts
 from fiberprod.scalars.arrays import Scalars, array
 from fiberprod.scalars.field import Scalar
-from fiberprod.scalars.symbolic import RationalFunction, defined, equal
-from fiberprod.sets import Map
+from fiberprod.scalars.symbolic import Constraint, RationalFunction, defined, equal
+from fiberprod.sets import Label, Map
 from fiberprod.text import brief, listing, number
 
 
@@ -70,6 +70,27 @@ class Formulas:
             (entries,) = parts.nonzero_entries(summed)
             divisors = reciprocals.needed(map(RationalFunction.of, entries), divisors)
         return Formulas(summed, divisors, self.space)
+
+    def bind(self, kernel: Kernel) -> "Formulas":
+        """The result of a plain kernel, which needs no row where the mass is always zero."""
+
+        def matters(label: Label) -> bool:
+            return label in kernel.dom or not self.space.implies(
+                reciprocals.vanishes(RationalFunction.of(self.vector[label]))
+            )
+
+        masses = self.vector if self.vector.carrier == kernel.dom else self.vector.where(matters)
+        masses = parts.cast(Dist, summable(masses, self.divisors, self.space))
+        result = parts.cast(type(self.vector), masses.bind(kernel))
+        return Formulas(result, self.divisors, self.space).aggregate(Map.identity(kernel.cod))
+
+    def agree(self, first: Vector, second: Vector) -> Constraint:
+        """The condition that two vectors in these symbols are equal."""
+        pairs = ((first[x], second[x]) for x, _ in (first - second).nonzero())
+        return Constraint.all(
+            reciprocals.agree(RationalFunction.of(a), RationalFunction.of(b), self.divisors)
+            for a, b in pairs
+        )
 
 
 def summable(vector: Vector, divisors: Divisors, space: Space) -> Vector:

@@ -6,9 +6,8 @@ point on the boundary gets rule Z and never the limit of a cancelled formula.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from html import escape
 from typing import Any
 
 import attrs
@@ -16,22 +15,34 @@ import attrs
 from fiberprod.combinations import Combination, Family
 from fiberprod.errors import InputTypeError, ZeroMassError
 from fiberprod.models import invariance, recipes, reciprocals
-from fiberprod.models.formulas import Formulas, nonempty, spelled, validated
+from fiberprod.models.formulas import Formulas, nonempty, spelled, summable, validated
 from fiberprod.models.invariance import Vias
 from fiberprod.models.recipes import Gluing, Recipe, Step
 from fiberprod.models.space import Space, Where
-from fiberprod.probability import Dist, Event, Observable, Vector, parts
+from fiberprod.probability import (
+    Dist,
+    Event,
+    Kernel,
+    Names,
+    Observable,
+    Parametric,
+    Vector,
+    following,
+    independence,
+    kernel_for,
+    parts,
+)
 from fiberprod.scalars.annotations import Exact
-from fiberprod.scalars.symbolic import RationalFunction, by_name, parameters
+from fiberprod.scalars.symbolic import Constraint, RationalFunction, by_name, parameters
 from fiberprod.sets import Action, Bijection, FinSet, Grid, Label, Map, named, product
-from fiberprod.text import brief, pretty, require
+from fiberprod.text import as_html, brief, pretty, require
 
 _FEW_VARIABLES = 3
 _Shown: type[Vector] = type("Model", (Vector,), {})  # A vector prints the name of its class.
 
 
 @attrs.frozen(init=False, eq=False, repr=False)
-class Model(Family):
+class Model(Family, Parametric):
     """A distribution for each point of a space. `values` and `on` are as for a `Vector`.
 
     The entries must sum to 1 on `where`, and the space is the part of it on which they are defined
@@ -154,6 +165,27 @@ class Model(Family):
         """
         return self.aggregate(named(self.carrier).project(*names))
 
+    def bind(self, kernel: Kernel | Callable[[Label], Dist | Model]) -> Model:
+        """The result of a kernel (see `Dist.bind`), at the points at which both are valid."""
+        kernel = kernel_for(parts.cast(Dist, self._exact.vector), kernel)
+        return built(kernel, [self]) if type(kernel) is Kernel else kernel.__rrshift__(self)
+
+    def __rshift__(self, other: Kernel | Map) -> Model:
+        """A kernel after a model is `bind`, and a map is `aggregate`."""
+        return self.aggregate(other) if isinstance(other, Map) else self.bind(following(other))
+
+    def independence(self, a: Names, b: Names, given: Names = ()) -> Constraint:
+        """The constraint that holds at just the points of the space where `is_independent` does.
+
+        >>> (t,) = fp.parameters("t")
+        >>> F = Model([t / 2, (1 - t) / 2, "1/6", "1/3"], on=fp.Grid({"x": "ab", "y": "cd"}))
+        >>> F.restrict(F.independence("x", "y")).space.points()
+        [{'t': mpq(1,3)}]
+        """
+        exact = self._exact
+        masses = summable(exact.vector, exact.divisors, exact.space)
+        return exact.agree(*independence.sides(masses, a, b, given))
+
     def __matmul__(self, other: Model | Dist) -> Model:
         """The independent product, on pairs (Example 11)."""
         other = as_model(other, "The other factor of `@`")
@@ -223,7 +255,7 @@ class Model(Family):
         return f"{self._shown}\non {self.space!r}"
 
     def _repr_html_(self) -> str:
-        return f"{self._shown._repr_html_()}<p>on {escape(repr(self.space))}</p>"
+        return self._shown._repr_html_() + as_html([], f"on {self.space!r}")
 
     @property
     def _shown(self) -> Vector:

@@ -16,7 +16,7 @@ from fiberprod.combinations import Combination, glue
 from fiberprod.models.combining import combined, common_space, glued_formulas
 from fiberprod.models.formulas import Formulas, substituted
 from fiberprod.models.space import Point, Space
-from fiberprod.probability import Dist, Keep, Vector, parts
+from fiberprod.probability import Dist, Keep, Kernel, Vector, parts
 from fiberprod.sets import FinSet, Map, Pullback
 
 
@@ -35,8 +35,9 @@ class Mixing:
 
 
 T = TypeVar("T")
-Step: TypeAlias = Formulas | Map | Space | Combination | Gluing | Mixing
-"""A `Map` aggregates and a `Space` restricts. A combination's third operand is its margin."""
+Step: TypeAlias = Formulas | Map | Kernel | Space | Combination | Gluing | Mixing
+"""A `Map` aggregates, a plain `Kernel` is bound and a `Space` restricts. A combination's third
+operand is its margin."""
 Recipe: TypeAlias = list[tuple[Step, tuple[int, ...]]]
 """Steps, each with the positions of the earlier ones that give its operands."""
 
@@ -48,6 +49,8 @@ def derived(step: Step, operands: Sequence[Formulas], *, check: bool = False) ->
             return step
         case Map():
             return operands[0].aggregate(step)
+        case Kernel():
+            return operands[0].bind(step)
         case Space():
             return attrs.evolve(operands[0], space=operands[0].space & step)
         case Combination():
@@ -70,6 +73,8 @@ def evaluated(recipe: Recipe, point: Point) -> Dist:
                 return step.at(point)
             case Map():
                 return operands[0].aggregate(step)
+            case Kernel():
+                return operands[0].bind(step)
             case Space():
                 return operands[0]
             case Combination():

@@ -1,6 +1,8 @@
 """Vectors as text and as HTML, of bounded length whatever their size."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
 from fiberprod.sets import SHOWN, FinSet, Grid, Label, codes
 from fiberprod.text import (
+    Formula,
     as_html,
     brief,
     call,
@@ -63,6 +66,27 @@ def as_text(rows: list[list[str]], remark: str, numbers_from: int | None = None)
     return "\n".join([*lines, remark] if remark else lines)
 
 
+def matrix_html(dom: FinSet, cod: FinSet, row: Callable[[Label], Any]) -> str:
+    """The first rows and columns of a kernel."""
+    size = f"{count(dom.size)} rows and {count(cod.size)} columns"
+    if max(dom.size, cod.size) > _PREVIEWED:
+        return as_html([], f"Kernel of {size}, from {brief(dom)} to {brief(cod)}")
+    rows, columns = {x: row(x) for x in islice(dom, SHOWN)}, list(islice(cod, _COLUMNS))
+    body = [[label_text(x), *(_entry(masses[y]) for y in columns)] for x, masses in rows.items()]
+    is_whole = len(rows) == dom.size and len(columns) == cod.size
+    remark = "" if is_whole else f"The first of {size}"
+    return as_html([["from → to", *map(label_text, columns)], *body], remark)
+
+
+def _entry(value: Scalar) -> str:
+    text = number(value if isinstance(value, mpq) else str(value))
+    if not hasattr(value, "to_latex") or "..." in text:
+        return text
+    formula = Formula(text)
+    formula.latex = value.to_latex()
+    return formula
+
+
 def too_wide(error: TooWideError, carrier: FinSet) -> TooLargeError:
     """The refusal of a plan, with the names of the variables to blame if they have any."""
     if not isinstance(carrier, Grid):
@@ -88,7 +112,7 @@ def _table(kind: str, carrier: FinSet, v: Product) -> tuple[list[list[str]], str
     names = carrier.variables if is_wide and isinstance(carrier, Grid) else ("label",)
     rows = [[*map(label_text, names), "probability" if kind == "Dist" else "value", ""]]
     for label, value in cells:
-        exact = number(value if isinstance(value, mpq) else str(value))
+        exact = _entry(value)
         beside = (
             f"≈ {decimal(value)}"
             if isinstance(value, mpq) and "/" in exact and len(exact) > 5

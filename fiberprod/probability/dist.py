@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 import attrs
 import numpy as np
@@ -22,6 +22,7 @@ from fiberprod.probability.independence import Names
 from fiberprod.probability.sample import Sample, sample
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import ONE
+from fiberprod.scalars.logarithms import Logarithm
 from fiberprod.sets import FinSet, Label, Map, codes, named, product, subgrid
 from fiberprod.text import brief, number, require
 
@@ -150,22 +151,59 @@ class Dist(Vector):
         left, right = independence.sides(self, a, b, given)
         return left == right
 
-    def entropy(self, base: Any = None) -> float:
-        """−Σ f log f, in nats unless a base is given.
+    @overload
+    def entropy(self, base: Any = None, *, exact: Literal[False] = False) -> float: ...
+    @overload
+    def entropy(self, *, exact: Literal[True]) -> Logarithm: ...
+    def entropy(self, base: Any = None, *, exact: bool = False) -> Any:
+        """−Σ f log f: a float, in nats unless a base is given, or if `exact` a `Logarithm`.
 
         >>> Dist({"a": "1/2", "b": "1/4", "c": "1/4"}).entropy(base=2)
         1.5
         """
-        return information.entropy(self._product, base)
+        return information.entropy([self._product], [], base, exact)
 
-    def kl_divergence(self, other: Dist, base: Any = None) -> float:
-        """Σ f log(f / g), where f is this distribution. It is infinite if f has mass and g none.
+    @overload
+    def mutual_information(
+        self,
+        a: Names,
+        b: Names,
+        given: Names = (),
+        *,
+        base: Any = None,
+        exact: Literal[False] = False,
+    ) -> float: ...
+    @overload
+    def mutual_information(
+        self, a: Names, b: Names, given: Names = (), *, exact: Literal[True]
+    ) -> Logarithm: ...
+    def mutual_information(
+        self, a: Names, b: Names, given: Names = (), *, base: Any = None, exact: bool = False
+    ) -> Any:
+        """I(a; b | given), for names as in `is_independent`, and in the forms of `entropy`.
+
+        >>> twins = Dist(["1/2", 0, 0, "1/2"], on=fp.Grid({"x": "ab", "y": "cd"}))
+        >>> twins.mutual_information("x", "y", base=2)
+        1.0
+        """
+        joint, common, *each = (f._product for f in independence.margins(self, a, b, given))
+        return information.entropy(each, [joint, common], base, exact)
+
+    @overload
+    def kl_divergence(
+        self, other: Dist, base: Any = None, *, exact: Literal[False] = False
+    ) -> float: ...
+    @overload
+    def kl_divergence(self, other: Dist, *, exact: Literal[True]) -> Logarithm | float: ...
+    def kl_divergence(self, other: Dist, base: Any = None, *, exact: bool = False) -> Any:
+        """Σ f log(f / g), in the forms of `entropy`. It is `math.inf` if f has mass and g none.
 
         >>> Dist({"a": 1, "b": 0}).kl_divergence(Dist.uniform(fp.FinSet("ab")), base=2)
         1.0
         """
         require(other, Dist, "The argument of `kl_divergence`")
-        return information.divergence(self._product, other._on(self.carrier, "The carriers"), base)
+        theirs = other._on(self.carrier, "The carriers")
+        return information.divergence(self._product, theirs, base, exact)
 
     def total_variation(self, other: Dist) -> Entry:
         """Half of Σ |f − g|, exactly.
@@ -212,12 +250,11 @@ class Dist(Vector):
         >>> Dist({0: 1, 1: 0}).bind(fp.Kernel({0: Dist({"a": "1/3", "b": "2/3"})}))
         Dist({'a': '1/3', 'b': '2/3'})
         """
-        from fiberprod.probability.kernel import Kernel
+        return kernel_for(self, kernel).__rrshift__(self)  # type: ignore[no-any-return]
 
-        if callable(kernel) and not isinstance(kernel, Kernel):
-            kernel = Kernel(self._rows_of(kernel))
-        require(kernel, Kernel, "The argument of `bind`")
-        return kernel._applied_to(self)
+    def __rshift__(self, other: Kernel | Map) -> Dist:
+        """A distribution is a state, so a kernel after it is `bind` and a map is `aggregate`."""
+        return self.aggregate(other) if isinstance(other, Map) else self.bind(following(other))
 
     def _rows_of(self, function: Callable[[Label], Dist]) -> dict[Label, Dist]:
         """A function's value at each label of mass, and at the others where it has one."""
@@ -255,6 +292,25 @@ class Dist(Vector):
                 f"The masses add up to {number(total)}, which is off from 1 by "
                 f"{number(total - 1)}; correct them, or use `Vector(...).normalize()`."
             )
+
+
+def following(other: Kernel | Map) -> Kernel:
+    """The right side of `>>` as a kernel."""
+    from fiberprod.probability.kernel import Kernel
+
+    other = Kernel.from_map(other) if isinstance(other, Map) else other
+    require(other, Kernel, "What follows `>>`, unless it is a map,")
+    return other
+
+
+def kernel_for(dist: Dist, kernel: Kernel | Callable[[Label], Any]) -> Kernel:
+    """The argument of `bind` as a kernel."""
+    from fiberprod.probability.kernel import Kernel
+
+    if callable(kernel) and not isinstance(kernel, Kernel):
+        return Kernel(dist._rows_of(kernel))
+    require(kernel, Kernel, "The argument of `bind`")
+    return kernel
 
 
 def _is_on_plain_labels(row: object) -> bool:

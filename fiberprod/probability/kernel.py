@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
 from typing import Any
 
 import attrs
@@ -18,11 +17,21 @@ from fiberprod import engine
 from fiberprod.abstract import primitive
 from fiberprod.engine import Lookup, Product, Rows, Rule, Table
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
-from fiberprod.probability import algebra
-from fiberprod.probability.dist import Dist
+from fiberprod.probability import algebra, display
+from fiberprod.probability.dist import Dist, following
+from fiberprod.probability.matrices import (
+    codomain,
+    inhabited,
+    pairing,
+    pairs_of,
+    relisted,
+    stacked,
+    support,
+)
+from fiberprod.probability.parametric import Parametric, parametric_kernel
 from fiberprod.probability.reading import matrix
-from fiberprod.probability.vector import Vector, has_zeros, indicator, reciprocal
-from fiberprod.scalars.arrays import concatenate
+from fiberprod.probability.vector import Vector, reciprocal
+from fiberprod.scalars.gate import natural
 from fiberprod.scalars.integers import Array
 from fiberprod.sets import (
     SHOWN,
@@ -34,7 +43,6 @@ from fiberprod.sets import (
     braiding,
     check_names,
     codes,
-    distinct,
     named,
     product,
     recoding,
@@ -46,7 +54,8 @@ from fiberprod.text import brief, number, pretty, require
 class Kernel:
     """A distribution on `cod` for each label of `dom`.
 
-    `cod` is the carrier that the rows share, or else the union of their carriers.
+    `cod` is the carrier that the rows share, or else the union of their carriers. Rows may be
+    models, which gives a `models.ModelKernel`.
 
     >>> step = Kernel({0: fp.Dist({0: "3/4", 1: "1/4"}), 1: fp.Dist({0: "1/4", 1: "3/4"})})
     >>> (step >> step)(0)
@@ -56,10 +65,9 @@ class Kernel:
     _matrix: Vector  # On the pairs of `dom` and `cod`.
     _whole: FinSet  # The set that `dom` was cut from. It knows the names of any variables.
 
-    def __init__(self, rows: Mapping[Any, Dist]) -> None:
+    def __new__(cls, rows: Mapping[Any, Dist | Parametric]) -> Kernel:
         require(rows, Mapping, "The argument of Kernel, {label: Dist},")
-        dom = FinSet(rows.keys())
-        self.__attrs_init__(_matrix(dom, list(rows.values()), None), dom)
+        return _from_rows(FinSet(rows.keys()), list(rows.values()), None)
 
     @staticmethod
     def _of(matrix: Vector, whole: FinSet) -> Kernel:
@@ -86,7 +94,7 @@ class Kernel:
         """
         require(dom, FinSet, "The domain")
         require(cod, FinSet, "The codomain")
-        pairs = product(_inhabited(dom), _inhabited(cod, "codomain"))
+        pairs = product(inhabited(dom), inhabited(cod, "codomain"))
         table = Table(codes.rows(pairs), matrix(rows, (dom.size, cod.size), pairs))
         masses = algebra.nonnegative(Product.of(codes.cells(pairs), table), pairs)
         sums = (made := Vector._of(pairs, masses)).aggregate(pairs.fst)
@@ -100,7 +108,7 @@ class Kernel:
     @staticmethod
     @primitive
     def from_function(
-        dom: FinSet, row: Callable[[Label], Dist], cod: FinSet | None = None
+        dom: FinSet, row: Callable[[Label], Dist | Parametric], cod: FinSet | None = None
     ) -> Kernel:
         """The kernel whose row at x is `row(x)`. With `cod`, rows may be on parts of that set.
 
@@ -110,7 +118,7 @@ class Kernel:
         require(dom, FinSet, "The domain")
         if not callable(row):
             raise InputTypeError(f"Expected a function of one label, not {brief(row)}.")
-        return Kernel._of(_matrix(dom, [row(label) for label in dom], cod), dom)
+        return _from_rows(dom, [row(label) for label in dom], cod)
 
     @staticmethod
     @primitive
@@ -121,8 +129,8 @@ class Kernel:
         Kernel({'a': Dist({1: 1})})
         """
         require(p, Map, "The argument of `from_map`")
-        ones = Vector._of(_inhabited(p.dom), Product.ones(codes.cells(p.dom)))
-        return Kernel._of(ones.aggregate(_pairing(Map.identity(p.dom), p)), p.dom)
+        ones = Vector._of(inhabited(p.dom), Product.ones(codes.cells(p.dom)))
+        return Kernel._of(ones.aggregate(pairing(Map.identity(p.dom), p)), p.dom)
 
     @staticmethod
     def identity(on: FinSet) -> Kernel:
@@ -141,7 +149,7 @@ class Kernel:
         >>> Kernel.copy(fp.FinSet("ab"))("a")["a", "a"]
         mpq(1,1)
         """
-        return Kernel.from_map(_pairing(same := Map.identity(on), same))
+        return Kernel.from_map(pairing(same := Map.identity(on), same))
 
     @staticmethod
     def discard(on: FinSet) -> Kernel:
@@ -169,9 +177,11 @@ class Kernel:
         >>> test.dagger(Dist({"ill": "1/100", "well": "99/100"}))("+")
         Dist({'ill': '10/109', 'well': '99/109'})
         """
+        if isinstance(prior, Parametric):
+            return self._like(prior).dagger(prior)
         joint, pairs = self._joint(prior), self._pairs
         results = joint.aggregate(pairs.snd)
-        possible = _support(results)
+        possible = support(results)
         back = product(possible.dom, self.dom)
         posterior = joint * reciprocal(results).pull(pairs.snd)
         return Kernel._of(posterior.pull(pairs.lift(back.snd, back.fst >> possible)), self.cod)
@@ -179,6 +189,10 @@ class Kernel:
     def equals(self, other: Kernel, *, almost_surely: Dist | None = None) -> bool:
         """Whether the rows are equal wherever a prior has mass, or without one, everywhere."""
         require(other, Kernel, "The argument of `equals`")
+        if hasattr(other, "space"):  # Its rows are models, and it knows how.
+            return other.equals(self, almost_surely=almost_surely)
+        if isinstance(almost_surely, Parametric):
+            return self._like(almost_surely).equals(other, almost_surely=almost_surely)
         recoding(self.cod, other.cod, "The codomains")
         if almost_surely is None:
             return self == other
@@ -188,6 +202,17 @@ class Kernel:
         return dict(mine.nonzero()) == dict(theirs.nonzero())
 
     def __call__(self, label: Label) -> Dist:
+        """The row of a label. For a distribution f that is no label, it is `f >> self`."""
+        if isinstance(label, Dist | Parametric) and not self._has_row_for(label):
+            return label >> self
+        return self._row(label)
+
+    def _has_row_for(self, state: Dist | Parametric) -> bool:
+        # `in` hashes the state, which is a sum over all of it, so the kinds of labels come first.
+        labels = self.dom if type(self.dom) is FinSet else ()
+        return any(isinstance(x, type(state)) for x in labels) and state in self.dom
+
+    def _row(self, label: Label) -> Dist:
         source, matrix = codes.encode(self.dom, label), self._matrix._product
         width, cells = len(source), codes.cells(self.cod)
         if matrix.table is None:
@@ -202,25 +227,49 @@ class Kernel:
             self.cod, Product.of(cells, Table.grouped(targets, matrix.table.weights.take(places)))
         )
 
-    def __rshift__(self, other: Kernel) -> Kernel:
+    def __rshift__(self, other: Kernel | Map) -> Kernel:
         """First this kernel, then `other`: the product of their matrices."""
-        require(other, Kernel, "What follows a kernel")
+        other = self._next(other)
         second = other._matrix
-        if recoding(self.cod, other.dom, "The first kernel's codomain and the second's domain"):
+        if other.dom is not self.cod:
             second = Vector(second, on=product(self.cod, other.cod))
-        left, right = self._pairs, _pairs(second)
+        left, right = self._pairs, pairs_of(second)
         paths = Pullback(left.snd, right.fst)
         chained = self._matrix.pull(paths.fst) * second.pull(paths.snd)
-        ends = _pairing(paths.fst >> left.fst, paths.snd >> right.snd)
+        ends = pairing(paths.fst >> left.fst, paths.snd >> right.snd)
         return Kernel._of(chained.aggregate(ends), self._whole)
+
+    def _next(self, other: Kernel | Map) -> Kernel:
+        """What follows this kernel, as a kernel."""
+        other = following(other)
+        recoding(self.cod, other.dom, "The first kernel's codomain and the second's domain")
+        return other
+
+    def __rrshift__(self, other: Any) -> Any:
+        """A map and then this kernel, or the result of this kernel on a distribution."""
+        if isinstance(other, Map):
+            return Kernel.from_map(other) >> self
+        return Dist._of(self.cod, self._joint(other).aggregate(self._pairs.snd)._product)
+
+    def __pow__(self, steps: int) -> Kernel:
+        """That many steps of a Markov chain, by repeated squaring."""
+        recoding(self.cod, self.dom, "The codomain and the domain of a kernel that is repeated")
+        if not (steps := natural(steps, "The power of a kernel")):
+            return Kernel.identity(self.dom)
+        power = self
+        for digit in f"{steps:b}"[1:]:
+            power = power >> power
+            if digit == "1":
+                power = power >> self
+        return power
 
     def __matmul__(self, other: Kernel) -> Kernel:
         """The two kernels side by side, from pairs to pairs."""
         require(other, Kernel, "The other factor of `@`")
         doms, cods = product(self.dom, other.dom), product(self.cod, other.cod)
         pairs = product(doms, cods)
-        first = _pairing(pairs.fst >> doms.fst, pairs.snd >> cods.fst, self._pairs)
-        second = _pairing(pairs.fst >> doms.snd, pairs.snd >> cods.snd, other._pairs)
+        first = pairing(pairs.fst >> doms.fst, pairs.snd >> cods.fst, self._pairs)
+        second = pairing(pairs.fst >> doms.snd, pairs.snd >> cods.snd, other._pairs)
         matrix = self._matrix.pull(first) * other._matrix.pull(second)
         return Kernel._of(matrix, product(self._whole, other._whole))
 
@@ -245,9 +294,12 @@ class Kernel:
 
     _repr_pretty_ = pretty
 
+    def _repr_html_(self) -> str:
+        return display.matrix_html(self.dom, self.cod, self._row)
+
     @property
     def _pairs(self) -> Pullback:
-        return _pairs(self._matrix)
+        return pairs_of(self._matrix)
 
     @cached_property
     def _by_source(self) -> tuple[Rows, Array, Array]:
@@ -256,18 +308,19 @@ class Kernel:
         sources, (keys,) = engine.match(rows.select(range(codes.cells(self.dom).width)))
         return sources, *engine.fibers(keys, len(sources))
 
-    def _applied_to(self, dist: Dist) -> Dist:
-        return Dist._of(self.cod, self._joint(dist).aggregate(self._pairs.snd)._product)
+    def _like(self, model: Parametric) -> Kernel:
+        """The same rows as constant models."""
+        return parametric_kernel(model, self.dom, list(map(self, self.dom)), self.cod)  # type: ignore[no-any-return]
 
     def _joint(self, dist: Dist) -> Vector:
         """The distribution of the pair of input and result."""
-        require(dist, Dist, "The prior")
+        require(dist, Dist, "The input of a kernel")
         check_names(dist.carrier, self._whole, "The carrier and the kernel's domain")
         prior: Vector = dist
         if dist.carrier != self.dom:
             try:
                 prior = Vector._of(
-                    self.dom, Product.of(codes.cells(self.dom), _relisted(dist, self.dom))
+                    self.dom, Product.of(codes.cells(self.dom), relisted(dist, self.dom))
                 )
             except UnknownLabelError as error:
                 raise UnknownLabelError(
@@ -276,25 +329,15 @@ class Kernel:
         return self._matrix * prior.pull(self._pairs.fst)
 
 
-def _matrix(dom: FinSet, rows: list[Dist], cod: FinSet | None) -> Vector:
-    """The rows as one vector on pairs. The codomain is by default the union of their carriers."""
-    for label, row in zip(_inhabited(dom), rows, strict=True):
-        require(row, Dist, f"The row of {brief(label)}")
-    if cod is None:
-        cod, carriers = rows[0].carrier, [row.carrier for row in rows]
-        if not (any(map(codes.has_names, carriers)) or all(c == cod for c in carriers)):
-            cod = FinSet(distinct(list(chain.from_iterable(carriers))))
+def _from_rows(dom: FinSet, rows: list[Any], cod: FinSet | None) -> Kernel:
+    for label, row in zip(inhabited(dom), rows, strict=True):
+        if not isinstance(row, Parametric):
+            require(row, Dist, f"The row of {brief(label)}")
+    cod = codomain([row.carrier for row in rows]) if cod is None else cod
     require(cod, FinSet, "The codomain")
-    tables = [
-        engine.occupied(row._on(cod, "The rows' carriers"))
-        if row.carrier == cod or codes.has_names(row.carrier)
-        else _relisted(row, cod)
-        for row in rows
-    ]
-    sources = codes.rows(dom).take(np.repeat(np.arange(dom.size), [len(x.rows) for x in tables]))
-    cells = sources.beside(engine.stack([x.rows for x in tables]))
-    table, pairs = Table.grouped(cells, concatenate([x.weights for x in tables])), product(dom, cod)
-    return Vector._of(pairs, Product.of(codes.cells(pairs), table))
+    if models := [row for row in rows if isinstance(row, Parametric)]:
+        return parametric_kernel(models[0], dom, rows, cod)  # type: ignore[no-any-return]
+    return Kernel._of(stacked(dom, rows, cod), dom)
 
 
 def disintegrate(dist: Dist, p: Map, outcome: Map) -> Kernel:
@@ -312,13 +355,6 @@ def disintegrate(dist: Dist, p: Map, outcome: Map) -> Kernel:
         rule = codes.then(dist.carrier, rule, Rule([place]))
     pairs, parts = product(dom, outcome.cod), [*rule.parts, *codes.rule(outcome).parts]
     return Kernel._of(Vector._of(pairs, engine.push(joint, Rule(parts), codes.cells(pairs))), p.cod)
-
-
-def _support(masses: Vector) -> Map:
-    """The inclusion of the labels that have mass. If all do, the set keeps its structure."""
-    if not has_zeros(masses) or indicator(masses).total == masses.carrier.size:
-        return Map.identity(masses.carrier)
-    return Map.from_function(masses.support, lambda label: label, masses.carrier)
 
 
 def parents_of(kernel: Kernel) -> tuple[str, ...] | None:
@@ -340,28 +376,4 @@ def as_table(kernel: Kernel, parents: Grid | None = None) -> Vector:
         inclusion = Map.from_function(kernel.dom, lambda label: label, parents)
     grid = Grid({name: x.levels(name) for x in (parents, children) for name in x.variables})
     pairs = kernel._pairs
-    return kernel._matrix.aggregate(_pairing(pairs.fst >> inclusion, pairs.snd, grid))
-
-
-def _pairs(matrix: Vector) -> Pullback:
-    assert isinstance(matrix.carrier, Pullback)
-    return matrix.carrier
-
-
-def _pairing(u: Map, v: Map, pairs: FinSet | None = None) -> Map:
-    """x ↦ (u(x), v(x)), for maps on one set."""
-    rule = Rule([*codes.rule(u).parts, *codes.rule(v).parts])
-    return codes.map_of(Map, u.dom, pairs or product(_inhabited(u.cod), v.cod), rule)
-
-
-def _relisted(dist: Dist, carrier: FinSet) -> Table:
-    """The masses, in the codes of another set that has every label of mass."""
-    table = engine.occupied(dist._product)
-    labels = list(codes.decode_all(dist.carrier, table.rows))
-    return Table(codes.encode_all(carrier, labels), table.weights)
-
-
-def _inhabited(labels: FinSet, role: str = "domain") -> FinSet:
-    if not labels:
-        raise InputValueError(f"The {role} of a kernel is empty; give it at least one label.")
-    return labels
+    return kernel._matrix.aggregate(pairing(pairs.fst >> inclusion, pairs.snd, grid))

@@ -27,6 +27,8 @@ _UNIT = Integers(np.ones(1, np.int64), 1)
 _SHORT = 4096
 _SPARE_BITS = 2**22  # What a common denominator may add to a whole array.
 
+_Cleared = tuple[Integers, Integers]  # Matrices, and a denominator for each of their lines.
+
 
 class Scalars(ABC):
     """An array of exact scalars. No operation changes its operands."""
@@ -260,13 +262,41 @@ class Packed(Scalars):
         unit = product(self.unit, other.unit)
         if self.bottom is None and other.bottom is None:
             return Packed(self.top.contract(mine, other.top, theirs), None, unit)
-        first, second = self._cleared(mine, 2), other._cleared(theirs, 1)
+        if len(self) > len(other):
+            first, second = self._cleared_into(mine, 2, other, theirs)
+        else:
+            second, first = other._cleared_into(theirs, 1, self, mine)
         if first is None or second is None:
             return self.boxed().contract(mine, other, theirs)
         top, common = first[0].contract(np.asarray, second[0], np.asarray), first[1] * second[1]
         return Packed(top, Integers(common.values.ravel(), common.bound), unit)
 
-    def _cleared(self, move: Move, axis: int) -> tuple[Integers, Integers] | None:
+    def _cleared_into(
+        self, move: Move, axis: int, smaller: Packed, theirs: Move
+    ) -> tuple[_Cleared | None, _Cleared | None]:
+        """Both operands cleared along the summed axis, which for these matrices is `axis`.
+
+        In a kernel each row has its own denominator, and the sum runs over the rows. Those
+        denominators go to the smaller operand, so that only its entries grow long.
+        """
+        other_axis = 3 - axis
+        cleared = smaller._cleared(theirs, other_axis)
+        if cleared and self.bottom and self.bottom.bound < WORD and len(self) > _SHORT:
+            bottoms = move(np.broadcast_to(self.bottom.values, self.top.values.shape))
+            lines = np.lcm.reduce(bottoms, other_axis, keepdims=True)  # It may wrap.
+            if lines.min() > 0 and not (lines % bottoms).any():
+                spare = max(2**13, _SPARE_BITS * 64 // len(smaller))
+                if common := _common_multiple(lines.ravel().tolist(), spare):
+                    tops = Integers(move(self.top.values), self.top.bound)
+                    shares = Integers.of(int(common) // lines.swapaxes(1, 2).astype(object))
+                    shape = list(lines.shape)
+                    shape[axis], shape[other_axis] = 1, bottoms.shape[other_axis]
+                    whole = Integers.of(np.full(shape, int(common), object))
+                    own = tops * Integers.of(lines // bottoms)
+                    return (own, whole), (cleared[0] * shares, cleared[1])
+        return self._cleared(move, axis), cleared
+
+    def _cleared(self, move: Move, axis: int) -> _Cleared | None:
         """The matrices as integers over one denominator for each line along an axis."""
         tops = Integers(move(self.top.values), self.top.bound)
         bottoms = move(np.broadcast_to((self.bottom or _UNIT).values, self.top.values.shape))

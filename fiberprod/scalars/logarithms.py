@@ -1,28 +1,219 @@
-"""Sums Σ c · log v of exact numbers, as accurate floats.
+"""Sums Σ c · log v of exact numbers, as they are or as accurate floats.
 
 Such a sum can cancel, and v can be far outside the range of a float. So each attempt comes with a
 bound on its error, and the precision doubles until that bound is small beside the result.
+
+That never ends for a sum that is zero. But logarithms of pairwise coprime integers are linearly
+independent, so greatest common divisors decide whether it is. A sum that is not zero is
+transcendental (Lindemann), so enough digits tell it from any rational.
 """
 
+from __future__ import annotations
+
 import math
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from numbers import Rational, Real
 from typing import Any, TypeAlias
 
+import attrs
 import gmpy2
 import numpy as np
 
-from fiberprod.errors import InputValueError, TooLargeError, UndecidedError
-from fiberprod.rationals import mpq
+from fiberprod.errors import (
+    InputTypeError,
+    InputValueError,
+    TooLargeError,
+    UndecidedError,
+    ZeroMassError,
+)
+from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.arrays import Packed, Scalars
 from fiberprod.scalars.field import Scalar
-from fiberprod.scalars.oracle import formally
+from fiberprod.scalars.gate import rational
+from fiberprod.scalars.oracle import formally, refuse
+from fiberprod.text import brief, count, decimal, number, pretty, printable
 
 Exponents: TypeAlias = dict[Scalar, Scalar]
 
 MAX_PRECISION = 2**12  # Bits before the point, in a term of a logarithm.
+MAX_PLACES = 2**20  # Bits after the point, to tell two sums apart.
+_SHOWN = 6
 _MANY = 50  # With fewer terms than this, high precision costs nothing that shows.
+
+
+@attrs.frozen(init=False, eq=False, repr=False)
+class Logarithm:
+    """A sum of rational multiples of natural logarithms of rationals. `Logarithm(v)` is log v.
+
+    Such sums add, subtract and scale. They compare exactly, with each other, with rationals and
+    with infinity. `terms` has the pairs (v, c) of Σ c · log v, which differ between equal sums.
+
+    >>> Logarithm(12) - Logarithm("3/2") == 3 * Logarithm(2), 19 * Logarithm(2) < 12 * Logarithm(3)
+    (True, True)
+    """
+
+    terms: tuple[tuple[mpq, mpq], ...]
+
+    __array_ufunc__ = None  # numpy's integers then leave `n * x` to this class.
+
+    def __init__(self, value: Any) -> None:
+        self.__attrs_init__(Logarithm.of([(value, 1)]).terms)
+
+    @staticmethod
+    def of(terms: Iterable[tuple[Any, Any]]) -> Logarithm:
+        """Σ c · log v over pairs (v, c)."""
+        powers = gathered((_positive(v), rational(c)) for v, c in terms)
+        made = object.__new__(Logarithm)
+        made.__attrs_init__(tuple([(v, c) for v, c in powers.items() if v != 1]))
+        return made
+
+    def __add__(self, other: Any) -> Any:
+        if isinstance(other, Logarithm):
+            return Logarithm.of(self.terms + other.terms)
+        if is_infinite(other):
+            return other
+        if isinstance(other, Rational) and other == 0:  # `sum` starts from 0.
+            return self
+        raise InputTypeError(
+            f"Only a Logarithm can be added to a Logarithm, not {brief(other)}; write log v as "
+            "`Logarithm(v)`, or take `float` first."
+        )
+
+    __radd__ = __add__
+
+    def __mul__(self, factor: Any) -> Logarithm:
+        factor = rational(factor)
+        return Logarithm.of((v, c * factor) for v, c in self.terms)
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: Any) -> Logarithm:
+        if isinstance(divisor, Logarithm):
+            raise InputTypeError("A ratio of logarithms is no Logarithm; divide their floats.")
+        if not (divisor := rational(divisor)):
+            raise ZeroMassError("A logarithm is divided by zero; use a nonzero divisor.")
+        return self * (1 / divisor)
+
+    def __neg__(self) -> Logarithm:
+        return self * -1
+
+    def __abs__(self) -> Logarithm:
+        return -self if self < 0 else self
+
+    def __sub__(self, other: Any) -> Any:
+        return self + (-other if isinstance(other, Logarithm | Real) else other)
+
+    def __rsub__(self, other: Any) -> Any:
+        return -self + other
+
+    def __bool__(self) -> bool:
+        low, high = next(self._enclosures())
+        return not low <= 0 <= high or any(_coprime(self.terms).values())
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Logarithm):
+            return not self - other
+        return other == 0 and not self if isinstance(other, Real) else NotImplemented
+
+    def __lt__(self, other: Any) -> bool:
+        return self._compared(other) < 0
+
+    def __le__(self, other: Any) -> bool:
+        return self._compared(other) <= 0
+
+    def __gt__(self, other: Any) -> bool:
+        return self._compared(other) > 0
+
+    def __ge__(self, other: Any) -> bool:
+        return self._compared(other) >= 0
+
+    def __float__(self) -> float:
+        """The nearest float, so equal sums give the same one."""
+        if not self:
+            return 0.0
+        try:
+            return next(float(a) for a, b in self._enclosures() if float(a) == float(b)) + 0.0
+        except OverflowError:
+            raise TooLargeError("The logarithm is too large for a float; rescale it.") from None
+
+    def __hash__(self) -> int:
+        return hash(float(self))
+
+    def __repr__(self) -> str:
+        if not self:
+            return "<Logarithm 0>"
+        terms = [
+            re.sub(r"^(-?)1 ", r"\1", f"{number(c)} log {number(v)}")
+            for v, c in self.terms[:_SHOWN]
+        ]
+        text = " + ".join([*terms, "..."] if len(self.terms) > _SHOWN else terms)
+        value = next(a for a, b in self._enclosures() if decimal(a) == decimal(b))
+        return printable(f"<Logarithm {text.replace('+ -', '- ')} ≈ {decimal(value)}>")
+
+    _repr_pretty_ = pretty
+
+    def _compared(self, other: Any) -> int:
+        """The sign of the difference."""
+        if is_infinite(other):
+            return -1 if other > 0 else 1
+        gap, bound = (self - other, 0) if isinstance(other, Logarithm) else (self, rational(other))
+        if bound == 0 and not gap:
+            return 0
+        return next(1 if a > bound else -1 for a, b in gap._enclosures() if not a <= bound <= b)
+
+    def _enclosures(self) -> Iterator[tuple[mpq, mpq]]:
+        """Ever closer rationals below and above the sum."""
+        places = 64
+        while places <= MAX_PLACES:
+            value, error = mpq(rough_log(dict(self.terms), {}, places)), mpq(1, mpz(2) ** places)
+            yield value - error, value + error
+            places *= 2
+        raise TooLargeError(
+            f"The logarithm is needed to more than {count(MAX_PLACES)} bits; use shorter numbers."
+        )
+
+
+def is_infinite(value: object) -> bool:
+    """Whether the value is ±`math.inf`, the one float that is exact."""
+    return isinstance(value, float) and math.isinf(value)
+
+
+def _positive(value: Any) -> mpq:
+    if (exact := rational(value)) <= 0:
+        raise InputValueError(f"{number(exact)} has no logarithm; give a positive number.")
+    return exact
+
+
+def _coprime(terms: Iterable[tuple[mpq, mpq]]) -> dict[mpz, mpq]:
+    """The same sum over pairwise coprime integers."""
+    split = gathered(x for v, c in terms for x in [(v.numerator, c), (v.denominator, -c)])
+    todo, basis, whole = sorted(split.items(), reverse=True), dict[mpz, mpq](), mpz(1)
+    while todo:
+        n, c = todo.pop()
+        if n in basis:
+            basis[n] += c
+        elif gmpy2.gcd(n, whole) > 1:
+            m, common = next((m, g) for m in basis if (g := gmpy2.gcd(m, n)) > 1)
+            n, times = gmpy2.remove(n, common)
+            todo += [(n, c), (common, times * c)]
+            if common != m:
+                rest, times = gmpy2.remove(m, common)
+                todo += [(rest, basis[m]), (common, times * basis.pop(m))]
+                whole //= m
+        elif n > 1:
+            basis[n], whole = c, whole * n
+    return basis
+
+
+def exact_sum(terms: Sequence[tuple[Scalars, Scalars]]) -> Logarithm:
+    """Σ c · log v over pairs of arrays (c, v) with v > 0."""
+    pairs = [pair for c, v in terms for pair in zip(v, c, strict=True)]
+    if not all(side.is_rational for term in terms for side in term):
+        refuse("takes the logarithm of a mass", *(v for v, _ in pairs))
+    return Logarithm.of(pairs)
 
 
 def log_sum(terms: Sequence[tuple[Scalars, Scalars]], base: mpq | None = None) -> float:

@@ -19,7 +19,7 @@ from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.arrays import ONE
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.folds import in_pairs
-from fiberprod.scalars.logarithms import Exponents, accurate_log, bits, gathered
+from fiberprod.scalars.logarithms import Exponents, Logarithm, accurate_log, bits, gathered
 from fiberprod.scalars.oracle import formally
 from fiberprod.text import count
 
@@ -82,6 +82,11 @@ class Powers:
     def log(self) -> float:
         """The natural logarithm, to the accuracy of a float however much its terms cancel."""
         return accurate_log(self.powers, self.gammas)
+
+    def exact_log(self) -> Logarithm:
+        """The natural logarithm of a product without gammas, exactly."""
+        assert not self.gammas
+        return Logarithm.of(self.powers.items())
 
     def _runs(self) -> Iterable[tuple[mpq, mpq, mpq]]:
         """The gammas as triples for `of_rising`, after all that overlaps has cancelled."""

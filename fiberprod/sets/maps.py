@@ -137,6 +137,8 @@ class Map:
     def __rshift__(self, other: Map) -> Map: ...
     def __rshift__(self, other: Map) -> Map:
         """First this map, then `other`."""
+        if hasattr(other, "__rrshift__") and hasattr(other, "dom"):
+            return NotImplemented  # A kernel knows how.
         require(other, Map, "What follows a map")
         first = self._into(other.dom, "The first map's codomain and the second's domain")
         rule = first.then(other._rule, self.dom._reach)

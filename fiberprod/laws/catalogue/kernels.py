@@ -52,3 +52,28 @@ def disintegration(some: Source) -> Iterator[Sides]:
     yield f.aggregate(p).bind(given), f
     for k in given.dom:
         yield given(k).aggregate(p), Dist.point(k, on=p.cod)
+
+
+@law(scope=Scope(denominator=2, cases=40))
+def bayesian_inversion(some: Source) -> Iterator[Sides]:
+    """The dagger leads back to the prior, and gives the same joint distribution as the kernel."""
+    f = some.dist(some.finset())
+    k = some.kernel(f.carrier, some.finset())
+    g, back = f >> k, k.dagger(f)
+    yield g >> back, f
+    for y in back.dom:
+        yield {x: g[y] * back(y)[x] for x in k.dom}, {x: f[x] * k(x)[y] for x in k.dom}
+
+
+@law(scope=Scope(denominator=2, cases=30))
+def swapping_is_natural(some: Source) -> Sides:
+    """Kernels side by side may be swapped before or after they act."""
+    k, l = (some.kernel(some.finset(), some.finset()) for _ in range(2))
+    return (k @ l) >> Kernel.swap(k.cod, l.cod), Kernel.swap(k.dom, l.dom) >> (l @ k)
+
+
+@law(scope=Scope(metacategories=2, fiber=2, denominator=2, cases=30))
+def determinism_is_copying(some: Source) -> Sides:
+    """A kernel is deterministic just if it commutes with copying."""
+    k = some.kernel(some.finset(), some.finset())
+    return k.is_deterministic, k >> Kernel.copy(k.cod) == Kernel.copy(k.dom) >> (k @ k)
