@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from html import escape
 from importlib.util import find_spec
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import gmpy2
 
@@ -17,6 +17,8 @@ from fiberprod.errors import InputTypeError, MissingPackageError
 from fiberprod.rationals import mpq, mpz
 
 LONGEST_INTEGER = 60
+
+T = TypeVar("T")
 
 _IN_ASCII = {"≈": "~", "≠": "!=", "≤": "<=", "→": "->", "✓": "ok", "✗": "X"}
 
@@ -172,6 +174,13 @@ def require_package(name: str) -> None:
     """Refuses to go on without an optional package."""
     if find_spec(name) is None:
         raise MissingPackageError(f"This needs the package {name}; run `pip install {name}`.")
+
+
+def progress(steps: Iterable[T], title: str, total: int | None = None) -> Iterable[T]:
+    """The steps, with a bar on a terminal once they have taken a second."""
+    from tqdm import tqdm
+
+    return tqdm(steps, title, total, delay=1, disable=None, leave=False)
 
 
 def require(value: object, kind: type, role: str) -> None:

@@ -9,12 +9,14 @@ mpq(729,256)
 """
 
 from fiberprod.decomposable.baselines import logarithms, odds
+from fiberprod.decomposable.conditional import ConditionalTest
 from fiberprod.decomposable.fit import Fit
 from fiberprod.decomposable.model import DecomposableModel
 from fiberprod.decomposable.prior import DirichletPrior
 from fiberprod.decomposable.ranking import RankError, Ranking, search
 
 __all__ = [
+    "ConditionalTest",
     "DecomposableModel",
     "DirichletPrior",
     "Fit",

@@ -11,8 +11,10 @@ from functools import cached_property
 from typing import Any, Generic
 
 import attrs
+import numpy as np
 from flint import arb, ctx
 
+from fiberprod.decomposable.conditional import ConditionalTest, Statistic, conditional_test
 from fiberprod.decomposable.counts import (
     check_whole,
     joint,
@@ -21,17 +23,17 @@ from fiberprod.decomposable.counts import (
     read_counts,
     self_powers,
 )
-from fiberprod.decomposable.structure import M, check_model
+from fiberprod.decomposable.structure import M, Structure, check_model
 from fiberprod.errors import InputValueError
 from fiberprod.frames import Backend
-from fiberprod.probability import Dist, Vector, reciprocal, require_observations
+from fiberprod.probability import Dist, Vector, parts, reciprocal, require_observations
 from fiberprod.probability.factors import inner
 from fiberprod.rationals import mpq
 from fiberprod.scalars.gate import rational
 from fiberprod.scalars.logarithms import Logarithm
 from fiberprod.scalars.powers import Powers, check_length
 from fiberprod.sets import SHOWN, Grid, named
-from fiberprod.text import brief, count, decimal, number, pretty
+from fiberprod.text import brief, count, decimal, number, pretty, require
 
 MAX_DF = 10**12  # Far past it, FLINT takes minutes for one tail.
 
@@ -143,11 +145,43 @@ class Fit(Generic[M]):
             raise InputValueError(f"There is no p-value, because {'; '.join(obstacle)}.")
         return chi_squared_tail(self.deviance, self.adjusted_df)
 
+    def test(
+        self,
+        against: Structure | None = None,
+        *,
+        statistic: Statistic = "deviance",
+        draws: int = 10_000,
+        seed: int | np.random.Generator | None = None,
+    ) -> ConditionalTest:
+        """The exact test, given the clique counts, against a larger model or the saturated one.
+
+        The statistic is "deviance", "pearson" or "probability", which is Fisher's. All tables are
+        accounted for if there are at most `draws`, and otherwise that many may be drawn.
+
+        >>> from fiberprod.decomposable import DecomposableModel
+        >>> cups = fp.Vector([3, 1, 1, 3], on=fp.Grid({"poured": "mt", "guessed": "mt"}))
+        >>> DecomposableModel([["poured"], ["guessed"]]).fit(cups).test().p_value
+        mpq(17,35)
+        """
+        if obstacle := self._not_observations:
+            raise InputValueError(f"There is no exact test, because {'; '.join(obstacle)}.")
+        return conditional_test(self.model, against, self.counts, statistic, draws, seed)
+
     def to_frame(
         self, backend: Backend = "pandas", *, floats: bool = False, zeros: bool = True
     ) -> Any:
-        """The fitted counts as a dataframe; see `Vector.to_frame`."""
-        return self.expected.to_frame(backend, floats=floats, zeros=zeros)
+        """A row for each cell, with its `observed` count n, `expected` count m and `residual`.
+
+        That is Pearson's, (n − m) / √m, as a float, and 0 where m is. `zeros=False` leaves those
+        cells out. The other options are those of `Vector.to_frame`.
+        """
+        require(zeros, bool, "`zeros`")
+        vectors = self.expected, self.counts, self.counts - self.expected
+        m, n, gaps = map(parts.entries_of, vectors) if zeros else parts.nonzero_entries(*vectors)
+        roots = np.sqrt(m.floats())
+        residuals = gaps.floats() / np.where(roots > 0, roots, 1)
+        columns: dict[str, Any] = {"observed": n, "expected": m, "residual": residuals.ravel()}
+        return parts.frame_along(vectors[0], zeros, columns, backend, floats)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Fit) and (self.model, self.counts) == (other.model, other.counts)
@@ -183,18 +217,24 @@ class Fit(Generic[M]):
     @cached_property
     def _obstacle(self) -> tuple[str, str] | None:
         """Why there is no p-value, and what to do instead."""
+        if self._not_observations:
+            return self._not_observations
+        if self._total < self.adjusted_df:
+            return (
+                "there are fewer observations than degrees of freedom",
+                "the chi-squared test fails on so sparse a table, so use the exact `test`",
+            )
+        if self.adjusted_df > MAX_DF:
+            return f"it has over {count(MAX_DF)} degrees of freedom", "fit fewer variables"
+        return None
+
+    @cached_property
+    def _not_observations(self) -> tuple[str, str] | None:
+        """Why the counts are no numbers of observations, and what to do instead."""
         if isinstance(self.counts, Dist):
             return "a Dist has shares and no sample size", "fit the counts that it came from"
         if any(n.denominator != 1 for n, _ in multiplicities(self.counts)):
             return "the counts are not whole", "fit the numbers of observations, without weights"
-        if self._total < self.adjusted_df:
-            return (
-                "there are fewer observations than degrees of freedom",
-                "the chi-squared test fails on so sparse a table, so merge levels, or compare "
-                "models by `bayes_factor`",
-            )
-        if self.adjusted_df > MAX_DF:
-            return f"it has over {count(MAX_DF)} degrees of freedom", "fit fewer variables"
         return None
 
     @cached_property

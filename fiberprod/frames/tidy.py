@@ -13,7 +13,7 @@ from fiberprod.errors import InputTypeError, InputValueError
 from fiberprod.frames import Backend
 from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import Scalars
-from fiberprod.scalars.integers import WORD, objects
+from fiberprod.scalars.integers import WORD, Array, objects
 from fiberprod.sets import FinSet, Grid, Label, codes, unambiguous
 from fiberprod.text import brief, listing, require, require_package
 
@@ -25,7 +25,7 @@ _PORTABLE = {str, bytes, bool, int, float, date, *_FRAGILE}
 def tidy(
     carrier: FinSet,
     rows: Rows,
-    values: Mapping[str, Scalars],
+    values: Mapping[str, Scalars | Array],
     backend: Backend,
     floats: bool = False,
 ) -> Any:
@@ -44,7 +44,10 @@ def tidy(
     for name, entries in values.items():
         while name in columns:
             name += "_"
-        columns[name] = entry_column(name, entries, backend, floats)
+        if isinstance(entries, Scalars):
+            columns[name] = entry_column(name, entries, backend, floats)
+        else:
+            columns[name] = nw.new_series(name, entries, backend=backend)
     if not columns:
         raise InputValueError("A frame needs a column; keep at least one variable.")
     parts = [

@@ -95,6 +95,8 @@ def migrated(kind: str, fields: Fields, version: int) -> Fields:
         return {"carrier": fields["carrier"], "factors": factors, "scale": 1}
     if version == 1 and kind == "Fusion":
         return {**fields, "possible": ()}
+    if version == 1 and kind == "Ranking":
+        return {**fields, "method": "exhaustive"}
     return fields
 
 
@@ -210,7 +212,8 @@ RECORDS = {
     "DecomposableModel": _constructed(decomposable.DecomposableModel, "cliques"),
     "Fit": _constructed(decomposable.Fit, "model", "counts"),
     "DirichletPrior": _constructed(decomposable.DirichletPrior, "model", "grid", "weights"),
-    "Ranking": _constructed(decomposable.Ranking, "counts", "alpha"),
+    "Ranking": _constructed(decomposable.Ranking, "counts", "alpha", "method"),
+    "ConditionalTest": _constructed(decomposable.ConditionalTest, "statistic", "p_value", "draws"),
     "Fusion": _constructed(fusion.Fusion, "first", "second", "dropped", "recoded", "possible"),
     "Coarsening": Record(
         fusion.Coarsening, lambda p: {"mapping": Map(p), "pairs": p.pairs}, fusion.Coarsening

@@ -12,6 +12,7 @@ from fiberprod.probability.listing import Listing, most_draws, side_by_side
 from fiberprod.probability.order import minimum
 from fiberprod.probability.parametric import Parametric, parametric_kernel
 from fiberprod.probability.sample import Sample, generator
+from fiberprod.probability.urns import MAX_BALLS, hypergeometric
 from fiberprod.probability.vector import (
     Vector,
     has_zeros,

@@ -14,6 +14,7 @@ from fiberprod.probability.kernel import Kernel
 from fiberprod.probability.sample import Sample
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import Scalars
+from fiberprod.scalars.integers import Array
 from fiberprod.sets import FinSet, Map, codes
 
 V = TypeVar("V", bound=Vector)
@@ -85,6 +86,12 @@ def unordered_entries(vector: Vector) -> Scalars:
     return (vector._product.table or engine.occupied(vector._product)).nonzero().weights
 
 
+def nonzero_codes(vector: Vector) -> tuple[list[Array], Scalars]:
+    """The nonzero entries in order, after the position of each one's level on every axis."""
+    table = engine.occupied(vector._product)
+    return list(table.rows.flat_columns()), table.weights
+
+
 def nonzero_entries(vector: Vector, *others: Vector) -> list[Scalars]:
     """The nonzero entries of a vector in order, and the entries of others at the same labels."""
     table = engine.occupied(vector._product)
@@ -99,6 +106,20 @@ def frame_of(cells: Map, columns: Mapping[str, Vector], backend: Backend, floats
     rows = codes.rule(cells).images(codes.rows(cells.dom)).flattened()
     entries = {name: v._on(cells.cod, "The carriers").entries(rows) for name, v in columns.items()}
     return tidy(cells.cod, rows, entries, backend, floats)
+
+
+def frame_along(
+    vector: Vector,
+    zeros: bool,
+    columns: Mapping[str, Scalars | Array],
+    backend: Backend,
+    floats: bool,
+) -> Any:
+    """A frame of columns in the order of `entries_of`, or without `zeros`, of `nonzero_entries`."""
+    from fiberprod.frames.tidy import tidy
+
+    rows = codes.rows(vector.carrier) if zeros else engine.occupied(vector._product).rows
+    return tidy(vector.carrier, rows, columns, backend, floats)
 
 
 def absorbed(vector: Vector) -> Vector:

@@ -19,7 +19,14 @@ from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.arrays import ONE
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.folds import in_pairs
-from fiberprod.scalars.logarithms import Exponents, Logarithm, accurate_log, bits, gathered
+from fiberprod.scalars.logarithms import (
+    Exponents,
+    Logarithm,
+    accurate_log,
+    bits,
+    gathered,
+    rough_log,
+)
 from fiberprod.scalars.oracle import formally
 from fiberprod.text import count
 
@@ -87,6 +94,14 @@ class Powers:
         """The natural logarithm of a product without gammas, exactly."""
         assert not self.gammas
         return Logarithm.of(self.powers.items())
+
+    def sign(self) -> int:
+        """The sign of the logarithm, exactly."""
+        gap: mpq | Logarithm = mpq(rough_log(self.powers, self.gammas, 256))
+        if abs(gap) * 2**256 <= 1:
+            remedy = "two values are too close to order"
+            gap = self.exact(remedy) - 1 if self.gammas else self.exact_log()
+        return (gap > 0) - (gap < 0)
 
     def _runs(self) -> Iterable[tuple[mpq, mpq, mpq]]:
         """The gammas as triples for `of_rising`, after all that overlaps has cancelled."""

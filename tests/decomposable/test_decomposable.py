@@ -432,7 +432,7 @@ def test_values_are_rebuilt_from_their_fields_and_their_pickles():
     assert eval(repr(fit), names) == Fit(fit.model, fit.counts) != BOTH.fit(SQUARE)
     assert eval(repr(posterior), names) == DirichletPrior(BOTH, PRIOR.grid, posterior.weights)
     assert "2 models" in repr(ranking)
-    assert list(map(str, fit.to_frame()["value"])) == ["6/5", "9/5", "14/5", "21/5"]
+    assert list(map(str, fit.to_frame()["expected"])) == ["6/5", "9/5", "14/5", "21/5"]
 
 
 @pytest.mark.parametrize(

@@ -131,7 +131,7 @@ def test_values_come_back_now_and_from_version_1(build, path):
 def test_the_files_of_version_1_hold_every_type():
     documents = [json.loads(file.read_text()) for file in (SAVED / "1").iterdir()]
     since_version_2 = {"Certificate", "Coarsening", "Crosstab", "Gluing", "Mixing", "Pushout"}
-    since_version_2 |= {"Logarithm", "ModelKernel"}
+    since_version_2 |= {"ConditionalTest", "Logarithm", "ModelKernel"}
     saved = {r["type"] for d in documents for r in d["objects"]}
     assert saved == set(records.RECORDS) - since_version_2
 
