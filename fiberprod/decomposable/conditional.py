@@ -21,7 +21,7 @@ import numpy as np
 from fiberprod.decomposable.discrepancies import STATISTICS, Discrepancy
 from fiberprod.decomposable.graph import Graph
 from fiberprod.decomposable.occupied import Occupied
-from fiberprod.decomposable.reference import Reference
+from fiberprod.decomposable.reference import MAX_WEIGHT_BITS, Reference
 from fiberprod.decomposable.structure import Structure, check_model
 from fiberprod.errors import InputValueError, TooLargeError
 from fiberprod.probability import MAX_BALLS, Vector, generator
@@ -103,7 +103,9 @@ def conditional_test(
     if common and counts.total <= MAX_CONVOLVED:
         codes, size = observed.cells(common).ranked()
         strata = (measure(observed.take(np.flatnonzero(codes == n))) for n in range(size))
-        if p_value := _convolved(strata, draws):
+        total = whole.reference.total
+        room = MAX_WEIGHT_BITS // (4 * total * total.bit_length())  # For values as long as N^N.
+        if p_value := _convolved(strata, min(draws, room)):
             return ConditionalTest(statistic, p_value, None)
     hits = sum(int(whole.is_extreme(batch).sum()) for batch in whole.reference.drawn(draws, rng))
     return ConditionalTest(statistic, mpq(1 + hits, 1 + draws), draws)
