@@ -97,10 +97,11 @@ class Powers:
 
     def sign(self) -> int:
         """The sign of the logarithm, exactly."""
-        gap: mpq | Logarithm = mpq(rough_log(self.powers, self.gammas, 256))
-        if abs(gap) * 2**256 <= 1:
-            remedy = "two values are too close to order"
-            gap = self.exact(remedy) - 1 if self.gammas else self.exact_log()
+        log = mpq(rough_log(self.powers, self.gammas, 256))
+        if abs(log) * 2**256 > 1:
+            return 1 if log > 0 else -1
+        remedy = "two values are too close to order"
+        gap = self.exact(remedy) - 1 if self.gammas else self.exact_log()
         return (gap > 0) - (gap < 0)
 
     def _runs(self) -> Iterable[tuple[mpq, mpq, mpq]]:
