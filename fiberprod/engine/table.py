@@ -14,7 +14,7 @@ import numpy as np
 
 from fiberprod.engine.rows import Rows, box, is_dense, match
 from fiberprod.engine.rule import Axes
-from fiberprod.scalars.arrays import Scalars, integers
+from fiberprod.scalars.arrays import Scalars, flags, integers
 from fiberprod.scalars.integers import Array
 
 T = TypeVar("T")
@@ -56,10 +56,12 @@ class Table:
         """The weight of each wanted row, in a shape that broadcasts to `wanted.shape`."""
         if not len(self.rows):
             return integers(np.zeros(1, np.int64))
+        if len(self.rows) == 1 == len(self.rows.sizes):  # Evidence on one variable.
+            return self.weights * flags(wanted.columns[0] == self.rows.columns[0].item(0))
         found = self.rows.find(wanted)
         if self.rows.is_box or found.min(initial=0) >= 0:
             return self.weights.take(found)
-        return self.weights.take(found) * integers(found >= 0)
+        return self.weights.take(found) * flags(found >= 0)
 
     def listed(self, wanted: Rows) -> Scalars:
         """The weight of each wanted row, in one line."""

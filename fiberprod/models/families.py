@@ -204,4 +204,5 @@ def _odds(p: Map, prefix: str) -> dict[Label, RationalFunction]:
 def _normalized(weights: dict[Label, RationalFunction], on: FinSet) -> Model:
     total = RationalFunction.sum(list(weights.values()))
     positive = [x > 0 for x in parameters(total.parameters)]
-    return Model({label: weight / total for label, weight in weights.items()}, positive, on)
+    entries = Vector({label: weight / total for label, weight in weights.items()}, on)
+    return unchecked(entries, Space(positive))  # Checking each entry would read the whole sum.

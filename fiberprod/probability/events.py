@@ -23,6 +23,7 @@ Event: TypeAlias = Set[Label] | list[Label] | FinSet | Mapping[Any, Any] | Calla
 Observable: TypeAlias = Callable[[Label], Any]
 
 _FEW_LEVELS = 16
+_SEVERAL = list, range, FinSet, Set
 
 
 def restricted(v: Product, carrier: FinSet, event: Event) -> Product:
@@ -98,7 +99,7 @@ def _evidence(carrier: FinSet, key: object, wanted: Label) -> Factor:
             f"The event has the key {brief(key)}; a key is a variable of a Grid, or a Map out of "
             "the carrier such as `pullback.fst`."
         )
-    several = isinstance(wanted, Set | list | range | FinSet) and wanted not in cod
+    several = isinstance(wanted, _SEVERAL) and wanted not in cod
     labels: Collection[Label] = clean(wanted) if several else [wanted]
     if isinstance(key, str) and isinstance(carrier, Grid):
         rows = engine.column(

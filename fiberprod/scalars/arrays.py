@@ -164,9 +164,14 @@ def ones(size: int) -> Packed:
     return Packed(Integers(np.ones(size, np.int64), 1))
 
 
+def flags(mask: Array) -> Packed:
+    """1 where the mask is true, and 0 elsewhere."""
+    return Packed(Integers(mask.astype(np.int64), 1))
+
+
 def indicator(values: Scalars) -> Packed:
     """1 for each entry that is not zero, and 0 for the others."""
-    return Packed(Integers(values.nonzero().astype(np.int64), 1))
+    return flags(values.nonzero())
 
 
 def add(first: Scalars, second: Scalars) -> Scalars:
@@ -355,8 +360,10 @@ class Packed(Scalars):
     def settled(self) -> Packed:
         if self.bottom is None:
             return self
-        if self.top.bound < WORD > self.bottom.bound:  # Short numbers are not worth cancelling.
-            return self.over_one_denominator()
+        # Short numbers are not worth cancelling, unless that is the only way to one denominator.
+        is_short = self.top.bound < WORD > self.bottom.bound
+        if is_short and (settled := self.over_one_denominator()).bottom is None:
+            return settled
         return Packed(*self.top.cancel(self.bottom), self.unit).over_one_denominator()
 
     def scaled(self, number: Scalar) -> Scalars:
