@@ -11,5 +11,5 @@ from fiberprod.extensions.couplings import Bounds, rectangle_bounds
 from fiberprod.extensions.entropy import extend
 from fiberprod.extensions.equations import shortfall
 from fiberprod.extensions.populations import populate
-from fiberprod.extensions.programs import progress
 from fiberprod.extensions.ranges import bounds, frechet_bounds
+from fiberprod.extensions.running import progress

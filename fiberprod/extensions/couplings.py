@@ -17,12 +17,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fiberprod.errors import TooLargeError
-from fiberprod.extensions.exact import numerators
-from fiberprod.extensions.programs import Program, progress
+from fiberprod.extensions.exact import numerators, total
+from fiberprod.extensions.programs import Program
+from fiberprod.extensions.running import progress
 from fiberprod.probability import Event, Listing, Vector, minimum
 from fiberprod.rationals import mpq
 from fiberprod.scalars.gate import rational
-from fiberprod.scalars.integers import WORD, Array
+from fiberprod.scalars.integers import WORD, Array, objects
 from fiberprod.sets import Map, named, reads_only
 from fiberprod.text import count
 
@@ -59,7 +60,7 @@ def coupling_bounds(joint: Vector, fst: Map, snd: Map, base: Map, event: Event) 
     alike = defaultdict(list)
     for block, span in enumerate(map(slice, [0, *ends], ends)):
         alike[pairs[span].tobytes()].append(block)
-    least = most = mpq(0)
+    least, most = np.zeros((2, len(m)), object)
     for pattern, blocks in progress(alike.items(), "bounds"):
         rows, columns = np.frombuffer(pattern, pairs.dtype).reshape(-1, 2).T
         own_f = f[f_starts[blocks] + np.arange(rows.max() + 1)[:, None]]
@@ -73,9 +74,9 @@ def coupling_bounds(joint: Vector, fst: Map, snd: Map, base: Map, event: Event) 
             )
         chosen = np.zeros((len(own_f), len(own_g)), bool)
         chosen[rows, columns] = True
-        least += rational(own_f.sum()) - _most(own_f, own_g, ~chosen)
-        most += _most(own_f, own_g, chosen)
-    return Bounds(least / denominator, most / denominator)
+        least[blocks] = m[blocks] - _most(own_f, own_g, ~chosen)
+        most[blocks] = _most(own_f, own_g, chosen)
+    return Bounds(total(least) / denominator, total(most) / denominator)
 
 
 def rectangle_bounds(a: Vector, b: Vector, m: Vector) -> tuple[Vector, Vector]:
@@ -126,15 +127,15 @@ def _merged(
     return kind[lines], others, merged
 
 
-def _most(f: Array, g: Array, chosen: Array) -> mpq:
-    """The greatest mass of the chosen cells, added up over blocks, which are the columns."""
+def _most(f: Array, g: Array, chosen: Array) -> Array:
+    """The greatest mass of the chosen cells in each block. The blocks are the columns."""
     if len(f) > len(g):
         f, g, chosen = g, f, chosen.T
     if len(f) > _FEW_LINES:
-        return sum((_flow(*block, chosen) for block in zip(f.T, g.T, strict=True)), mpq(0))
+        return objects([_flow(*block, chosen) for block in zip(f.T, g.T, strict=True)])
     cut_rows = np.arange(2 ** len(f))[:, None] >> np.arange(len(f)) & 1
     cut_columns = (1 - cut_rows) @ chosen > 0
-    return rational((cut_rows @ f + cut_columns @ g).min(0).sum())
+    return np.asarray((cut_rows @ f + cut_columns @ g).min(0))
 
 
 def _flow(f: Array, g: Array, chosen: Array) -> mpq:
@@ -146,4 +147,4 @@ def _flow(f: Array, g: Array, chosen: Array) -> mpq:
     matrix = sparse.csc_array((np.ones(2 * size, int), places), (lines, size))
     program = Program(matrix, np.append(f, g).astype(object)).beside(sparse.eye_array(lines))
     costs = np.array([-1] * size + [0] * lines, object)
-    return mpq(program.minimize(costs).primal[:size].sum())
+    return total(program.minimize(costs).primal[:size])

@@ -3,6 +3,7 @@
 from typing import Any, TypeVar
 
 import attrs
+import gmpy2
 import numpy as np
 
 from fiberprod.errors import FiberprodError, InputValueError, TooLargeError, UndecidedError
@@ -103,7 +104,8 @@ def _attempt(
     if not (proposal := fitting.propose(equations, weights, bits, patience)):
         return None
     factors, shares = proposal
-    found = rounding.exact_solution(equations, shares, bits)
+    with gmpy2.context():  # The caller's may round coarsely, or refuse to round.
+        found = rounding.exact_solution(equations, shares, bits)
     if found and rounding.is_near(equations, found[0], weights, factors, tolerance):
         return found
     return None

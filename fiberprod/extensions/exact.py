@@ -9,13 +9,16 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fiberprod.rationals import mpq
+from fiberprod.scalars import folds
 from fiberprod.scalars.arrays import ZERO, Packed, Scalars, array
+from fiberprod.scalars.gate import rational
 from fiberprod.scalars.integers import Array, objects
 
 Matrix: TypeAlias = Any
 """One of scipy's sparse arrays, with small integers as entries."""
 
 _SPARE_BITS = 1024
+_LONG_ROW = 16
 
 
 def numerators(*arrays: Scalars) -> tuple[list[Array], int]:
@@ -34,6 +37,11 @@ def numerators(*arrays: Scalars) -> tuple[list[Array], int]:
     return [top * (common // bottom) for top, bottom in pairs], common
 
 
+def total(values: Array) -> mpq:
+    """The sum, in a balanced tree, since unlike denominators make partial sums ever longer."""
+    return rational(folds.total([ZERO, *values[values.astype(bool)].tolist()]))
+
+
 def sum_by(keys: Array, values: Array, size: int) -> Array:
     """Entry k is the sum of the values whose key is k. It serves floats too."""
     sums = np.zeros(size, values.dtype)
@@ -45,14 +53,16 @@ def times(matrix: Matrix, vector: Array) -> Array:
     """The product of a matrix and a vector, which scipy would compute in floats."""
     entries = matrix.tocoo()
     used = vector.astype(bool)[entries.col]
-    terms = vector[entries.col[used]] * entries.data[used].astype(object)
+    terms, factors = vector[entries.col[used]], entries.data[used]
+    terms[factors != 1] *= factors[factors != 1].astype(object)
     return sum_by(entries.row[used], terms, matrix.shape[0])
 
 
 def solve(matrix: Matrix, right: Sequence[Any] | Array) -> Array:
     """The x with matrix · x = right, for a regular matrix. For others it need not be a solution.
 
-    Gaussian elimination stays sparse by taking a shortest row, and in it a shortest column.
+    Gaussian elimination stays sparse by taking a shortest row, and in it a shortest column. Once
+    even that row is long, FLINT solves what is left.
     """
     by_row = matrix.tocsr()
     places, entries = by_row.indices.tolist(), list(map(mpq, by_row.data.tolist()))
@@ -69,6 +79,8 @@ def solve(matrix: Matrix, right: Sequence[Any] | Array) -> Array:
         length, i = heapq.heappop(heap)
         if not length or len(rows.get(i, ())) != length:
             continue
+        if length > _LONG_ROW:
+            break
         row = rows.pop(i)
         for j in row:
             holders[j].remove(i)
@@ -89,6 +101,28 @@ def solve(matrix: Matrix, right: Sequence[Any] | Array) -> Array:
             heapq.heappush(heap, (len(other), k))
 
     x = [ZERO] * matrix.shape[1]
+    for j, value in _solve_dense([(row, sides[i]) for i, row in rows.items() if row]).items():
+        x[j] = value
     for column, pivot, row, side in reversed(pivots):
         x[column] = (side - sum([entry * x[j] for j, entry in row.items()])) / pivot
     return objects(x)
+
+
+def _solve_dense(equations: list[tuple[dict[int, mpq], Any]]) -> dict[int, mpq]:
+    """The solution of rows with their right sides, or nothing if they are not regular."""
+    unknowns = sorted({j for row, _ in equations for j in row})
+    if not equations or len(unknowns) != len(equations):
+        return {}
+    from flint import fmpq, fmpq_mat
+
+    size, places = len(unknowns), {j: n for n, j in enumerate(unknowns)}
+    left, right = fmpq_mat(size, size), fmpq_mat(size, 1)
+    for n, (row, side) in enumerate(equations):
+        right[n, 0] = fmpq(int(side.numerator), int(side.denominator))
+        for j, entry in row.items():
+            left[n, places[j]] = fmpq(int(entry.numerator), int(entry.denominator))
+    try:
+        x = left.solve(right).entries()
+    except ZeroDivisionError:
+        return {}
+    return {j: mpq(int(value.p), int(value.q)) for j, value in zip(unknowns, x, strict=True)}

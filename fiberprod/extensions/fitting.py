@@ -8,6 +8,7 @@ takes over. Its steps come from conjugate gradients, which need no matrix.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
 import attrs
@@ -16,7 +17,7 @@ import numpy as np
 
 from fiberprod.extensions.equations import Equations
 from fiberprod.extensions.exact import sum_by
-from fiberprod.extensions.programs import progress
+from fiberprod.extensions.running import progress
 from fiberprod.scalars.integers import Array
 
 FLOAT_BITS = 53
@@ -102,15 +103,16 @@ class _Fit:
         """Factors from sweeps over the tables, for as long as those gain much."""
         factors, error = np.ones_like(self.targets), np.inf
         homes = [margin.clique for margin in self.equations.margins]
+        current = None
         while True:
-            current, worst = None, 0
+            worst = 0
             for n in np.argsort(homes, kind="stable"):
                 margin, span = self.equations.margins[n], self._spans[n]
                 if margin.clique != current:
                     current, cells = margin.clique, self.cells(factors)[margin.clique]
                 ratios = self.targets[span] / sum_by(margin.keys, cells, len(margin.counts))
-                # With a mean of 1, the factors of a long cycle multiply to a float.
-                factors[span] *= ratios / (factors[span] * ratios).sum() * len(ratios) ** 0.5
+                # A scale is free. This one keeps the product along a long cycle within floats.
+                factors[span] *= ratios * len(ratios) ** 0.5 / (factors[span] @ ratios)
                 cells = cells * ratios[margin.keys]
                 worst = max(worst, abs(ratios - 1).max())
             if not self.noise < worst < _SLOW_SWEEP * error:
@@ -119,7 +121,7 @@ class _Fit:
 
     def by_newton(self, factors: Array, patience: int) -> Array:
         best, least, record, idle = factors, np.inf, np.inf, 0
-        for _ in progress(iter(int, 1), "fitting"):
+        for _ in progress(count(), "fitting"):
             cells = self.cells(factors)
             if (error := self.error(cells)) < least:
                 best, least = factors, error

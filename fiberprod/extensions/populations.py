@@ -17,7 +17,8 @@ from fiberprod.extensions.entropy import nearest
 from fiberprod.extensions.equations import Equations
 from fiberprod.extensions.exact import numerators, times
 from fiberprod.extensions.family import Family
-from fiberprod.extensions.programs import Program, highs
+from fiberprod.extensions.programs import Program
+from fiberprod.extensions.running import highs
 from fiberprod.probability import (
     Event,
     Listing,
@@ -86,16 +87,22 @@ def _counted(table: Vector, role: str) -> tuple[Listing, Array]:
 def _dealt(grid: Grid, tables: Sequence[tuple[Listing, Array]], rng: np.random.Generator) -> Sample:
     """A population for an acyclic family of cells with their counts."""
     listings = [cells for cells, _ in tables]
-    cards = [np.repeat(np.arange(len(counts)), counts) for _, counts in tables]
-    picks = {0: rng.permutation(cards[0])}
+    cards = [np.repeat(_narrow(np.arange(len(counts))), counts) for _, counts in tables]
+    alike = np.zeros(len(cards[0]), np.uint8)
+    picks = {0: cards[0].take(deal(alike, alike, rng))}
     links = in_running_order([named(cells.carrier) for cells in listings], grid)
     assert links is not None
     for child, parent, separator in links:
         assert parent is not None
         shared, keys = listings[child].image(projection(named(listings[child].carrier), separator))
-        units = listings[parent].positions_in(shared)[picks[parent]]
-        picks[child] = cards[child][deal(units, keys[cards[child]], rng)]
+        units = _narrow(listings[parent].positions_in(shared)).take(picks[parent])
+        picks[child] = cards[child].take(deal(units, _narrow(keys).take(cards[child]), rng))
     return side_by_side(grid, [(listings[n], positions) for n, positions in picks.items()])
+
+
+def _narrow(positions: Array) -> Array:
+    """In the shortest type, since a shuffle is quicker on arrays that fit in the cache."""
+    return positions.astype(np.min_scalar_type(positions.max()))
 
 
 def _rounded(equations: Equations, x: Array, scale: int, rng: np.random.Generator) -> Array:
@@ -120,12 +127,10 @@ def _whole_solution(program: Program, floors: Array, costs: Array) -> Array:
     prices = np.concatenate([costs, np.full(2 * size, 2)])
     for reach in 0, 1, 4, np.inf:
         upper = np.concatenate([np.ones(size), np.full(size, reach), np.minimum(floors, reach)])
-        solver = highs(moves, missing, prices, np.zeros(3 * size), upper, is_whole=True)
-        solver.setOptionValue("mip_rel_gap", 0.5)
-        solver.setOptionValue("time_limit", max(deadline - time.monotonic(), 0) / 2)
+        limits = {"time_limit": max(deadline - time.monotonic(), 0) / 2, "mip_rel_gap": 0.5}
         if reach < np.inf:
-            solver.setOptionValue("mip_max_nodes", _NODES)
-        solver.run()
+            limits["mip_max_nodes"] = _NODES
+        solver = highs(moves, missing, prices, (np.zeros(3 * size), upper), is_whole=True, **limits)
         if (solution := solver.getSolution()).value_valid:
             up, farther, down = np.rint(solution.col_value).astype(np.int64).reshape(3, size)
             counts: Array = floors + up + farther - down

@@ -8,19 +8,18 @@ point and magnified, so that floats see what is wrong, and HiGHS goes on from th
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
 from fiberprod.errors import TooLargeError, UndecidedError
 from fiberprod.extensions.exact import Matrix, solve, times
+from fiberprod.extensions.running import highs, progress
 from fiberprod.rationals import mpq
 from fiberprod.scalars.integers import Array
 from fiberprod.text import count
-
-T = TypeVar("T")
 
 MAX_EQUATIONS = 5_000  # In one stratum.
 _BATCH = 256  # Small strata are solved together, about this many equations at a time.
@@ -129,44 +128,14 @@ def _propose(
 ) -> _Basis:
     from highspy import HighsModelStatus
 
-    solver = highs(matrix, right, costs, lower, np.full(len(costs), np.inf), is_whole=False)
-    solver.setOptionValue("presolve", "off")
-    if earlier:
-        solver.setBasis(earlier.statuses)
-    solver.run()
+    ranges, statuses = (lower, np.full(len(costs), np.inf)), earlier.statuses if earlier else None
+    solver = highs(matrix, right, costs, ranges, basis=statuses, presolve="off")
     status = solver.getModelStatus()
     if not (len(costs) and status in (HighsModelStatus.kOptimal, HighsModelStatus.kUnknown)):
         raise InfeasibleError("A linear program was not settled; round the tables to fewer digits.")
     _, basic = solver.getBasicVariables()  # Row i stands as -1 - i.
     rows = np.setdiff1d(np.arange(len(right)), -1 - basic[basic < 0])
     return _Basis(rows, basic[basic >= 0], solver.getBasis())
-
-
-def highs(
-    matrix: Matrix, right: Array, costs: Array, lower: Array, upper: Array, *, is_whole: bool
-) -> Any:
-    """A silent solver that is ready to run, and that Ctrl-C stops."""
-    import highspy
-
-    solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
-    solver.silent()
-    height, width = matrix.shape
-    shape = width, height, matrix.nnz, highspy.MatrixFormat.kColwise, highspy.ObjSense.kMinimize
-    entries = matrix.indptr, matrix.indices, matrix.data
-    solver.passModel(
-        *shape, 0.0, costs, lower, upper, right, right, *entries, np.full(width, int(is_whole))
-    )
-    # Python sees a signal only while it runs code of its own.
-    solver.cbSimplexInterrupt.subscribe(lambda _: None)
-    solver.cbMipInterrupt.subscribe(lambda _: None)
-    return solver
-
-
-def progress(steps: Iterable[T], title: str) -> Iterable[T]:
-    """The steps, with a bar in a terminal once they have taken a second."""
-    from tqdm import tqdm
-
-    return tqdm(steps, title, delay=1, disable=None, leave=False)
 
 
 def _magnified(values: Array, unit: Any) -> Array:

@@ -13,12 +13,12 @@ from fiberprod.combinations import Combination
 from fiberprod.errors import ZeroMassError
 from fiberprod.extensions.couplings import Bounds, coupling_bounds
 from fiberprod.extensions.equations import Equations
+from fiberprod.extensions.exact import total
 from fiberprod.extensions.family import Family
 from fiberprod.extensions.programs import InfeasibleError, Program
 from fiberprod.probability import Dist, Event, Vector, require_rational
 from fiberprod.rationals import mpq
 from fiberprod.scalars import arrays
-from fiberprod.scalars.gate import rational
 from fiberprod.scalars.integers import Array
 from fiberprod.sets import Pullback, shared
 from fiberprod.sets.lookalikes import as_meant
@@ -56,8 +56,8 @@ def bounds(
         condition = None if given is None else _indicator(equations, scope, given)
     try:
         if condition is None:
-            ends = (inside @ equations.program.least(sign * inside) for sign in (1, -1))
-            return Bounds(*(rational(end) / equations.denominator for end in ends))
+            ends = (total(inside * equations.program.least(sign * inside)) for sign in (1, -1))
+            return Bounds(*(end / equations.denominator for end in ends))
         return _conditional(equations.program, inside * condition, condition, given)
     except InfeasibleError as error:
         doubt = error
@@ -92,18 +92,36 @@ def _indicator(equations: Equations, scope: list[str], event: Event) -> Array:
 
 def _conditional(program: Program, both: Array, condition: Array, given: Event | None) -> Bounds:
     widest = program.least(-condition)
-    if not condition @ widest:
+    if not (condition * widest).any():
         raise ZeroMassError(
             f"The event {brief(given)} has no mass in any joint table with these margins, so "
             "nothing is conditional on it; check its `bounds` first."
         )
+    low, others = (_least_ratio(program, x, condition, widest) for x in (both, condition - both))
+    return Bounds(low, 1 - others)
 
-    def least_ratio(part: Array) -> mpq:
-        x = widest
-        while True:
-            ratio = rational(part @ x) / rational(condition @ x)
-            costs = part * int(ratio.denominator) - condition * int(ratio.numerator)
-            if not ratio or costs @ (x := program.least(costs)) == 0:
-                return ratio
 
-    return Bounds(least_ratio(both), 1 - least_ratio(condition - both))
+def _least_ratio(program: Program, part: Array, whole: Array, x: Array) -> mpq:
+    """The least of part · x / whole · x, from a solution x at which that is defined.
+
+    Over many strata a ratio can have thousands of digits, which would lengthen every cost. It is
+    then put between two short numbers: what is optimal at both is optimal at the ratio.
+    """
+
+    def costs(level: mpq) -> Array:
+        return np.asarray(part * int(level.denominator) - whole * int(level.numerator))
+
+    ratio, unit = total(part * x) / total(whole * x), 2**64
+    while ratio:
+        low = high = ratio
+        if ratio.denominator > unit:
+            low, high = (mpq(int(ratio * unit) + end, unit) for end in (0, 1))
+        x = program.least(costs(high))
+        if not total(costs(high) * x):
+            break
+        ratio = total(part * x) / total(whole * x)
+        if ratio >= low:
+            if not total(costs(low) * (x - program.least(costs(low)))):
+                break
+            unit *= unit
+    return ratio

@@ -11,7 +11,6 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import gmpy2
 import numpy as np
 
 from fiberprod.extensions import fitting
@@ -25,6 +24,7 @@ from fiberprod.scalars.integers import Array, objects
 from fiberprod.sets import named, projection, shared, subgrid
 
 _SPARE_BITS = 4  # Of the least cell.
+_NEGLIGIBLE = 1e-7  # In a matrix of small integers.
 _LEAST_WEIGHT = 1e-6  # In the search for large cells, lesser ones would drown in rounding errors.
 
 
@@ -67,7 +67,8 @@ def _precision(values: Array) -> int:
 
 def _depth(values: Array) -> int:
     """A shift after which every value has some bits before the point."""
-    return max(0, _SPARE_BITS + 2 - int(gmpy2.get_exp(gmpy2.mpfr(values.min(), 53))))
+    top, bottom = values.min().as_integer_ratio()
+    return _SPARE_BITS + int(bottom // top).bit_length()
 
 
 def _shifted(values: Array, shift: int) -> Array:
@@ -135,23 +136,31 @@ def _large_basis(matrix: Matrix, shares: Array) -> tuple[Array, Array]:
     from scipy.linalg import lu
 
     sizes = (shares / shares.max()).astype(float)
-    order = np.argsort(-sizes, kind="stable")
-    rows = _independent_rows(matrix)
-    by_size = matrix[:, order].tocsr()[rows].sorted_indices()
-    place_in_row = np.arange(by_size.nnz) - np.repeat(by_size.indptr[:-1], np.diff(by_size.indptr))
-    depth = 2
-    while True:
-        candidates = np.unique(by_size.indices[place_in_row < depth])
-        if len(_independent_rows(by_size[:, candidates])) == len(rows):
+    outside, candidates = np.argsort(-sizes, kind="stable"), np.zeros(0, int)
+    for _ in range(matrix.shape[0]):
+        # Each row brings its two largest cells that the candidates do not span yet.
+        by_size = matrix[:, outside].tocsr()
+        place = np.arange(by_size.nnz) - np.repeat(by_size.indptr[:-1], np.diff(by_size.indptr))
+        candidates = np.union1d(candidates, outside[by_size.indices[place < 2]])
+        rows, normal = _span(matrix[:, candidates])
+        outside = outside[abs(normal @ by_size) > _NEGLIGIBLE * abs(normal).max()]
+        if not len(outside):
             break
-        depth *= 2
-    weighted = by_size[:, candidates].toarray() * sizes[order[candidates]].clip(_LEAST_WEIGHT)
-    places, _, _ = lu(weighted.T, p_indices=True, overwrite_a=True)
-    return rows, order[candidates[places < len(rows)]]
+    weighted = matrix[:, candidates][rows].toarray() * sizes[candidates].clip(_LEAST_WEIGHT)
+    places, _, _ = lu(weighted.T, p_indices=True, overwrite_a=True, check_finite=False)
+    return rows, candidates[places < len(rows)]
 
 
-def _independent_rows(matrix: Matrix) -> Array:
-    from scipy.linalg.lapack import dpstrf
+def _span(matrix: Matrix) -> tuple[Array, Array]:
+    """A greatest set of independent rows, and a generic vector at right angles to all columns."""
+    from scipy.linalg import lapack, solve_triangular
 
-    _, order, rank, _ = dpstrf((matrix @ matrix.T).toarray().astype(float), tol=1e-7)
-    return np.sort(order[:rank] - 1)
+    gram = (matrix @ matrix.T).astype(float).toarray()
+    # This scale makes the short rows come first, which keeps the exact elimination sparse.
+    scale = 1 / gram.diagonal().clip(1)
+    root, order, rank, _ = lapack.dpstrf(
+        gram * scale * scale[:, None], tol=_NEGLIGIBLE * scale.min()
+    )
+    free = np.random.default_rng(0).random(len(order) - rank)
+    bound = solve_triangular(root[:rank, :rank], -root[:rank, rank:] @ free, check_finite=False)
+    return order[:rank] - 1, np.append(bound, free)[order.argsort()] * scale

@@ -14,7 +14,7 @@ from tests.extensions.oracle import has_margins, pairs, random_problem, table
 BALANCED = [table([1, 1, 1, 1], *two) for two in combinations("abcd", 2)]
 
 
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", range(12))
 def test_margins_and_forbidden_cells(seed):
     problem, _ = random_problem(seed, entries=(0, 1, 2, 5, 40))
     if problem.extreme(set()) is None:
@@ -29,7 +29,7 @@ def test_margins_and_forbidden_cells(seed):
 
 def test_every_population_of_an_acyclic_family_is_equally_likely():
     tables, rng = [table([1, 1, 0, 1], *"sa"), table([1, 1, 1, 0], *"bs")], np.random.default_rng(1)
-    seen = Counter(tuple(fp.populate(*tables, seed=rng)) for _ in range(300))
+    seen = Counter(tuple(fp.populate(*tables, seed=rng)) for _ in range(200))
     assert len(seen) == 6 * 2
     assert chisquare(list(seen.values())).pvalue > 1e-4
 

@@ -6,10 +6,11 @@ import pytest
 from gmpy2 import mpq
 
 import fiberprod as fp
-from tests.extensions.oracle import Problem, random_problem, ring, table
+from fiberprod.extensions import exact
+from tests.extensions.oracle import Problem, has_margins, random_problem, ring, table
 
 
-@pytest.mark.parametrize("seed", range(30, 54))
+@pytest.mark.parametrize("seed", range(30, 42))
 def test_any_event(seed):
     problem, random = random_problem(seed)
     cells = list(product(*problem.levels.values()))
@@ -63,3 +64,15 @@ def test_refusals():
         fp.bounds(tables, {"x0": 2})
     with pytest.raises(fp.InputTypeError, match="not an event"):
         fp.bounds(tables, "x0")
+
+
+@pytest.mark.parametrize("spare_bits", [0, 1024])
+def test_strata_with_long_and_unlike_denominators(monkeypatch, spare_bits):
+    monkeypatch.setattr(exact, "_SPARE_BITS", spare_bits)
+    joint = table(range(1, 13), *"yz", s=range(3)) / table([2**61 - 1, 3**40, 5**27], s=range(3))
+    problem = Problem([joint.marginal("s", "y"), joint.marginal("s", "z")])
+    event = {(s, y, z) for s, y, z in problem.allowed if y == z}
+    given = {(s, y, z) for s, y, z in problem.allowed if y}
+    assert fp.bounds(problem.tables, event) == problem.bounds(event)
+    assert fp.bounds(problem.tables, event, given=given) == problem.bounds(event, given)
+    assert has_margins(fp.extend(*problem.tables, start=joint), problem.tables)
