@@ -24,7 +24,7 @@ from fiberprod.sets.equality import have_same_fibers, recoding_of_pairs
 from fiberprod.sets.finset import SHOWN, FinSet
 from fiberprod.sets.grid import Grid, unzip
 from fiberprod.sets.labels import Label, inner_place
-from fiberprod.sets.maps import Map, Surjection, parallel, strongest, subset
+from fiberprod.sets.maps import POINT, Map, Surjection, parallel, strongest, subset
 from fiberprod.text import brief, count, require
 
 T = TypeVar("T")
@@ -148,6 +148,9 @@ class Pullback(FinSet):  # type: ignore[override]
 
     def __repr__(self) -> str:
         if self._pairings <= 2 and max(self.p.dom.size, self.q.dom.size) <= SHOWN:
+            sides = self.p.dom, self.q.dom
+            if self.p.cod is POINT and all(type(side) in (FinSet, Grid) for side in sides):
+                return " * ".join(map(repr, sides))
             return f"Pullback({self.p!r}, {self.q!r})"
         return f"<Pullback of {count(self.size)} pairs over {brief(self.p.cod)}>"
 

@@ -247,7 +247,15 @@ def test_a_saved_projection_cannot_claim_to_be_onto():
 
 
 def test_a_repr_rebuilds_the_value():
-    for value in ABC + TWO, EMPTY + EMPTY, fp.Pushout(INTO, INTO).inr, PARTIAL, ABC * EMPTY:
+    for value in (
+        ABC + TWO,
+        EMPTY + EMPTY,
+        fp.Pushout(INTO, INTO).inr,
+        PARTIAL,
+        ABC * EMPTY,
+        (ABC + TWO) * TWO,
+        ABC * TWO + TWO,
+    ):
         assert eval(repr(value), {name: getattr(fp, name) for name in fp.__all__}) == value
 
 
