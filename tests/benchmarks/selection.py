@@ -47,7 +47,7 @@ def sparse_fisher():
     return independence(20, 200, "probability")
 
 
-@benchmark("the same by Pearson's statistic", scipy=1.5)
+@benchmark("the same by Pearson's statistic", scipy=2)
 def sparse_pearson():
     return independence(20, 200, "pearson")
 
