@@ -20,7 +20,17 @@ from fiberprod.decomposable.counts import aligned, check_grid, joint, ones, powe
 from fiberprod.decomposable.graph import Names, Step
 from fiberprod.decomposable.structure import Structure, check_dense
 from fiberprod.errors import CarrierError, InputValueError, ZeroMassError
-from fiberprod.probability import Dist, Kernel, Vector, has_zeros, indicator, multiply, parts
+from fiberprod.probability import (
+    Dist,
+    Kernel,
+    Vector,
+    as_table,
+    has_zeros,
+    indicator,
+    multiply,
+    parents_of,
+    parts,
+)
 from fiberprod.probability.factors import (
     chain_rule,
     check_bits,
@@ -28,7 +38,6 @@ from fiberprod.probability.factors import (
     in_lowest_terms,
     size_in_bits,
 )
-from fiberprod.probability.kernel import as_table, parents_of
 from fiberprod.scalars.powers import Powers
 from fiberprod.sets import FinSet, Grid, named, padding, subgrid
 from fiberprod.sets.lookalikes import as_meant

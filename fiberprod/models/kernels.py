@@ -19,7 +19,7 @@ from fiberprod.models.formulas import Formulas
 from fiberprod.models.model import Model, as_model, checked
 from fiberprod.models.recipes import Mixing, evaluated
 from fiberprod.models.space import Space
-from fiberprod.probability import Dist, Kernel, Vector, parametric_kernel
+from fiberprod.probability import Dist, Kernel, Parametric, Vector, parametric_kernel
 from fiberprod.scalars.symbolic import Constraint, by_name
 from fiberprod.sets import FinSet, Grid, Label, Map, product, recoding
 from fiberprod.text import as_html, brief, require
@@ -76,7 +76,7 @@ class ModelKernel(Kernel):
             Constraint.all(x.agree(x.vector * x.vector, x.vector) for x in exact)
         )
 
-    def dagger(self, prior: Dist | Model) -> ModelKernel:
+    def dagger(self, prior: Dist | Parametric) -> ModelKernel:
         """The Bayesian inverse, on the points at which each result that can occur has mass."""
         joint, pairs = self._joint_model(prior), product(self.dom, self.cod)
         observe = left_markov(pairs.snd, Map.identity(self.cod))
@@ -88,7 +88,7 @@ class ModelKernel(Kernel):
         possible = self.cod if len(rows) == self.cod.size else FinSet(rows.keys())
         return ModelKernel.of(possible, list(rows.values()), self.dom)
 
-    def equals(self, other: Kernel, *, almost_surely: Dist | Model | None = None) -> bool:
+    def equals(self, other: Kernel, *, almost_surely: Dist | Parametric | None = None) -> bool:
         """Whether that holds at every point at which both kernels and the prior are valid."""
         require(other, Kernel, "The argument of `equals`")
         recoding(self.cod, other.cod, "The codomains")
@@ -152,7 +152,7 @@ class ModelKernel(Kernel):
         Map.identity(self.dom)(label)  # Refuses an unknown label.
         return self._rows[label]
 
-    def _joint_model(self, prior: Dist | Model) -> Model:
+    def _joint_model(self, prior: Dist | Parametric) -> Model:
         """The model of the pair of input and result."""
         pairs = product(self.dom, self.cod)
 

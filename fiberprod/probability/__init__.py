@@ -1,5 +1,6 @@
 """The algebra of vectors; distributions and kernels; and the formula of the Markov combination."""
 
+from fiberprod.probability.conditionals import as_table, parents_of
 from fiberprod.probability.counts import nonnegative, require_observations, require_rational
 from fiberprod.probability.crosstab import Crosstab
 from fiberprod.probability.dealing import deal
@@ -7,7 +8,7 @@ from fiberprod.probability.dist import Dist, following, kernel_for
 from fiberprod.probability.events import Event, Observable
 from fiberprod.probability.formula import Keep, Margin, differences, gaps
 from fiberprod.probability.independence import Names
-from fiberprod.probability.kernel import Kernel, as_table
+from fiberprod.probability.kernel import Kernel
 from fiberprod.probability.listing import Listing, most_draws, side_by_side
 from fiberprod.probability.order import minimum
 from fiberprod.probability.parametric import Parametric, parametric_kernel

@@ -235,7 +235,7 @@ class Dist(Vector):
         >>> f.conditional("x")(("a",))
         Dist({('c',): '1/4', ('d',): '3/4'}, on=Grid({'y': ['c', 'd']}))
         """
-        from fiberprod.probability.kernel import disintegrate
+        from fiberprod.probability.conditionals import disintegrate
 
         if len(given) == 1 and not isinstance(p := given[0], str):
             require(p, Map, "The argument of `conditional`, unless it is a name,")

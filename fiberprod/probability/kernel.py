@@ -11,11 +11,10 @@ from functools import cached_property
 from typing import Any
 
 import attrs
-import numpy as np
 
 from fiberprod import engine
 from fiberprod.abstract import primitive
-from fiberprod.engine import Lookup, Product, Rows, Rule, Table
+from fiberprod.engine import Product, Rows, Rule, Table
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
 from fiberprod.probability import algebra, display
 from fiberprod.probability.dist import Dist, following
@@ -36,14 +35,12 @@ from fiberprod.scalars.integers import Array
 from fiberprod.sets import (
     SHOWN,
     FinSet,
-    Grid,
     Label,
     Map,
     Pullback,
     braiding,
     check_names,
     codes,
-    named,
     product,
     recoding,
 )
@@ -170,7 +167,7 @@ class Kernel:
         """Whether every row has all its mass on one label, so that each entry is its own square."""
         return self._matrix * self._matrix == self._matrix
 
-    def dagger(self, prior: Dist) -> Kernel:
+    def dagger(self, prior: Dist | Parametric) -> Kernel:
         """The Bayesian inverse: from each result that has mass, the posterior on `dom`.
 
         >>> test = Kernel({"ill": Dist({"+": 1}), "well": Dist({"+": "1/10", "-": "9/10"})})
@@ -186,7 +183,7 @@ class Kernel:
         posterior = joint * reciprocal(results).pull(pairs.snd)
         return Kernel._of(posterior.pull(pairs.lift(back.snd, back.fst >> possible)), self.cod)
 
-    def equals(self, other: Kernel, *, almost_surely: Dist | None = None) -> bool:
+    def equals(self, other: Kernel, *, almost_surely: Dist | Parametric | None = None) -> bool:
         """Whether the rows are equal wherever a prior has mass, or without one, everywhere."""
         require(other, Kernel, "The argument of `equals`")
         if hasattr(other, "space"):  # Its rows are models, and it knows how.
@@ -338,42 +335,3 @@ def _from_rows(dom: FinSet, rows: list[Any], cod: FinSet | None) -> Kernel:
     if models := [row for row in rows if isinstance(row, Parametric)]:
         return parametric_kernel(models[0], dom, rows, cod)  # type: ignore[no-any-return]
     return Kernel._of(stacked(dom, rows, cod), dom)
-
-
-def disintegrate(dist: Dist, p: Map, outcome: Map) -> Kernel:
-    """The distribution of `outcome`, given each value of p that has mass."""
-    masses = dist.aggregate(p)
-    rule, dom, weights = codes.rule_from(p, dist.carrier), p.cod, reciprocal(masses)._product
-    joint = dist._product.times(codes.pull(weights, rule, dist.carrier).factors).scaled(
-        weights.scale
-    )
-    if algebra.has_zeros(weights) and engine.total(weights.support()) < dom.size:
-        rows = engine.occupied(masses._product).rows
-        dom = FinSet(list(codes.decode_all(p.cod, rows)))
-        # A cell that the lookup lacks has no mass, so it may go anywhere.
-        place = Lookup(tuple(range(len(rows.sizes))), rows, np.arange(len(rows)), len(rows))
-        rule = codes.then(dist.carrier, rule, Rule([place]))
-    pairs, parts = product(dom, outcome.cod), [*rule.parts, *codes.rule(outcome).parts]
-    return Kernel._of(Vector._of(pairs, engine.push(joint, Rule(parts), codes.cells(pairs))), p.cod)
-
-
-def parents_of(kernel: Kernel) -> tuple[str, ...] | None:
-    """The variables of the grid that the domain is, or was cut from. None if there is no grid."""
-    return kernel._whole.variables if isinstance(kernel._whole, Grid) else None
-
-
-def as_table(kernel: Kernel, parents: Grid | None = None) -> Vector:
-    """A kernel between grids as a table on its parents and children, 0 where it has no row.
-
-    The labels of the domain are read as cells of `parents`, by default of the kernel's own grid.
-    """
-    parents, children = named(kernel._whole if parents is None else parents), named(kernel.cod)
-    if both := [name for name in parents.variables if name in children.variables]:
-        raise InputValueError(f"The kernel goes from {brief(both[0])} to itself; rename one side.")
-    if kernel.dom == parents:
-        inclusion: Map = Map.identity(parents)
-    else:
-        inclusion = Map.from_function(kernel.dom, lambda label: label, parents)
-    grid = Grid({name: x.levels(name) for x in (parents, children) for name in x.variables})
-    pairs = kernel._pairs
-    return kernel._matrix.aggregate(pairing(pairs.fst >> inclusion, pairs.snd, grid))
