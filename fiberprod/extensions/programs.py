@@ -79,12 +79,8 @@ class Program:
     def minimize(self, costs: Array) -> Optimum:
         """An optimum for integer costs, proved exactly."""
         matrix, (height, width) = self.matrix, self.matrix.shape
-        x, y, residual, reduced = (
-            np.zeros(width, object),
-            np.zeros(height, object),
-            self.right,
-            costs,
-        )
+        x, y = np.zeros(width, object), np.zeros(height, object)
+        residual, reduced = self.right, costs
         primal_unit, dual_unit = (abs(v).max(initial=0) or 1 for v in (self.right, costs))
         basis = None
         for _ in range(_ROUNDS):
