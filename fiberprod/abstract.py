@@ -26,7 +26,7 @@ def primitive(target: F) -> F:
     """Marks a function, or a class for the sake of its constructor."""
     name = target.__qualname__
     if isinstance(target, type):
-        target.__new__ = staticmethod(_constructor(name, target.__init__))  # type: ignore[misc, assignment]
+        target.__new__ = staticmethod(_constructor(name, target.__init__))  # type: ignore[misc, method-assign]
         return cast(F, target)
 
     @wraps(target)

@@ -1,4 +1,4 @@
-"""State a law once, then sample it, enumerate it and prove it.
+"""State a law once, then sample it, enumerate it, and prove it for small sets or for all.
 
 >>> from fiberprod import laws
 >>> @laws.law(about=fp.markov)
@@ -25,6 +25,7 @@ from fiberprod.laws.catalogue.markov import (
 )
 from fiberprod.laws.catalogue.models import model_invariance
 from fiberprod.laws.checkers import check, replay
+from fiberprod.laws.derivation import Derivation, Step
 from fiberprod.laws.scope import Coverage, Scope
 from fiberprod.laws.sides import Sides, at_most
 from fiberprod.laws.source import Source
@@ -35,12 +36,14 @@ from fiberprod.laws.verdict import Verdict, Witness
 
 __all__ = [
     "Coverage",
+    "Derivation",
     "Law",
     "MisuseError",
     "Operation",
     "Scope",
     "Sides",
     "Source",
+    "Step",
     "Table",
     "Verdict",
     "Witness",

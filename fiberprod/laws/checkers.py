@@ -1,18 +1,21 @@
-"""Three ways to run one law: on random inputs, on all small ones, and on indeterminates."""
+"""Four ways to run one law: on random inputs, all small ones, indeterminates and abstract sets."""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from random import Random
 from typing import Any, TypeVar
 
 import attrs
 
-from fiberprod.laws.choices import Drawn, Listed, Outgrown, Trail, Walk
+from fiberprod.laws.choices import Drawn, Listed, Outgrown, Seeded, Trail, Walk
+from fiberprod.laws.derivation import Derivation
 from fiberprod.laws.proof import Proof
-from fiberprod.laws.scope import Coverage, Inputs, Method, Scope, one_of
+from fiberprod.laws.scope import DEFAULT, REACH, Coverage, Inputs, Method, Scope, one_of
 from fiberprod.laws.statement import METHODS, Law, Operation
+from fiberprod.laws.theorems import derive
 from fiberprod.laws.trial import Open, Outcome, Trial
 from fiberprod.laws.verdict import Verdict, Witness
 from fiberprod.scalars.gate import natural
@@ -20,6 +23,7 @@ from fiberprod.scalars.gate import natural
 MAX_OVERRUN = 12  # A size is given up when the run gets this many times as long as was asked.
 MAX_SKIPPED_PER_CASE = 9  # A sample with more says little about the law.
 _CASES_FOR_SHRINKING = 150
+_CASES_BESIDE_A_THEOREM = 8
 
 W = TypeVar("W", bound=Walk)
 
@@ -33,10 +37,11 @@ def check(
     scope: Scope | None = None,
     seed: int = 0,
 ) -> Verdict:
-    """Checks a law by "sampling", "enumeration" or "proof". What is left out is the law's own.
+    """Checks a law by "sampling", "enumeration", "proof" or "theorem".
 
-    With `inputs="any"` the operands need not be consistent, and a case is skipped if the operation
-    raises a `FiberprodError`. Other exceptions refute the law. `seed` is for sampling.
+    What is left out is the law's own. With `inputs="any"` the operands need not be consistent, and
+    a case is skipped if the operation raises a `FiberprodError`. Other exceptions refute the law.
+    `seed` is for sampling. A theorem has no bounds, so there `scope` concerns only its witnesses.
 
     >>> from fiberprod import laws
     >>> print(check(laws.margins, by="proof"))
@@ -46,8 +51,11 @@ def check(
     one_of(by, METHODS, "by")
     seed = natural(seed, "`seed`")
     trial = Trial.of(law, operation, by, inputs, scope)
+    reach = REACH if scope is None and law.scope is DEFAULT else 0
+    if by == "theorem":
+        return _theorem(trial, seed, reach)
     if by == "sampling":
-        return _sample(trial, seed)
+        return _sample(trial, seed, reach)
     if by == "enumeration":
         return _enumerate(trial, trial.nothing.bounds.cases)
     proof = Proof(trial)
@@ -72,7 +80,43 @@ def replay(law: Law, *values: Any, operation: Operation | None = None) -> Verdic
     return trial.verdict(trial.nothing, outcome)
 
 
-def _sample(trial: Trial, seed: int) -> Verdict:
+def _theorem(trial: Trial, seed: int, reach: int) -> Verdict:
+    """Only numbers refute, and they have the last word: an impure law can fool the derivation."""
+    found = derive(trial)
+    is_derived = isinstance(found, Derivation)
+    held, random = trial.nothing, Random(seed)
+    if not is_derived and (witness := _enumerate(trial, held.bounds.cases).witness):
+        return trial.verdict(held, witness)
+    wanted = _CASES_BESIDE_A_THEOREM if is_derived else held.bounds.cases
+    smallest = trial.run(Listed((), math.inf, held.bounds.denominator))
+    drawn = (_run_drawn(trial, Seeded(random, reach)) for _ in range(MAX_OVERRUN * wanted))
+    for outcome in chain([smallest], drawn):
+        if isinstance(outcome, Witness):
+            return trial.verdict(held, _smaller(trial, outcome) if is_derived else outcome)
+        if isinstance(outcome, Coverage) and (held := held + outcome).cases >= wanted:
+            break
+    if isinstance(found, Open):
+        return trial.verdict(held, found)
+    verdict = trial.verdict(held)
+    return attrs.evolve(verdict, derivation=found) if verdict else verdict
+
+
+def _run_drawn(trial: Trial, choices: Drawn) -> Outcome:
+    """A case that goes past the scope is skipped if it meets a limit."""
+    outcome = trial.run(choices)
+    if isinstance(outcome, Open) and choices.is_stretched:
+        return attrs.evolve(trial.nothing, skipped=1)
+    return outcome
+
+
+def _smaller(trial: Trial, witness: Witness) -> Witness:
+    """Shrinking can stall on a shape, since taking out a label moves all later choices."""
+    cases = min(trial.nothing.bounds.cases, _CASES_FOR_SHRINKING)
+    listed = _enumerate(trial, cases).witness or witness
+    return min(witness, listed, key=lambda found: len(found.assignments))
+
+
+def _sample(trial: Trial, seed: int, reach: int) -> Verdict:
     from hypothesis import Phase, Verbosity, errors, find, settings, strategies
 
     held = trial.nothing
@@ -88,7 +132,7 @@ def _sample(trial: Trial, seed: int) -> Verdict:
 
     @strategies.composite
     def outcomes(draw: Any) -> Outcome:
-        return trial.run(Drawn(draw))
+        return _run_drawn(trial, Drawn(draw, reach))
 
     options = settings(
         settings.get_profile("default"),
@@ -112,9 +156,7 @@ def _sample(trial: Trial, seed: int) -> Verdict:
         shrunk = next((stop for stop in stops if isinstance(stop, Witness)), trial.nothing)
     if not isinstance(shrunk, Witness):
         return trial.verdict(held, Open("the law asks for other inputs each time it runs."))
-    # Shrinking can stall on a shape, since taking out a label moves all later choices.
-    listed = _enumerate(trial, min(held.bounds.cases, _CASES_FOR_SHRINKING)).witness or shrunk
-    return trial.verdict(held, min(shrunk, listed, key=lambda witness: len(witness.assignments)))
+    return trial.verdict(held, _smaller(trial, shrunk))
 
 
 def _enumerate(trial: Trial, wanted: int) -> Verdict:

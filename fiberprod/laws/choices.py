@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import combinations_with_replacement, pairwise
+from random import Random
 from typing import Any
 
 from fiberprod.errors import TooLargeError
@@ -28,6 +29,7 @@ MAX_CELLS_BY_FACES = 10  # Sixteen cells would have 65,535 faces.
 _WIDE = (1, 2, 3, 5, 7, 12, 101, 2**53 + 1, 2**63 - 1, 2**64 + 1)
 # A case takes all weights from one palette, or a large one would always have zeros and never ties.
 _PALETTES = (_WIDE, (1, 0, *_WIDE[1:], 0, 0), (1, 0, 1, 2))
+_RARELY = 5  # One in this many sets is stretched, until a case has one.
 
 Trail = tuple[int, ...]
 
@@ -55,6 +57,10 @@ class Choices(ABC):
     def counts(self, n: int) -> Sequence[Scalar]:
         """n natural numbers, not all zero."""
 
+    def fiber(self, most: int) -> int:
+        """The size of a set or a fiber."""
+        return 1 + self.pick(most, grows=True)
+
     def grow(self, labels: int) -> None:  # noqa: B027
         """Notes labels that earlier choices have made necessary."""
 
@@ -74,10 +80,17 @@ def _nonzero(weights: list[int]) -> list[int]:
 
 
 class Drawn(Choices):
-    """Choices that Hypothesis makes, and shrinks."""
+    """Choices that Hypothesis makes, and shrinks. One set of a case may have `reach` labels."""
 
-    def __init__(self, draw: Callable[[Any], Any]) -> None:
-        self._draw = draw
+    def __init__(self, draw: Callable[[Any], Any], reach: int = 0) -> None:
+        self._draw, self._reach = draw, reach
+        self.is_stretched = False
+
+    def fiber(self, most: int) -> int:
+        if self._reach > most and not self.is_stretched and self.pick(_RARELY) == _RARELY - 1:
+            self.is_stretched = True
+            return most + 1 + self.pick(self._reach - most)
+        return super().fiber(most)
 
     def pick(self, options: int, grows: bool = False) -> int:
         return self._draw(_indices(options)) if options > 1 else 0
@@ -101,6 +114,16 @@ class Drawn(Choices):
 
     def _weight(self) -> int:
         return self._palette[self.pick(len(self._palette))]
+
+
+class Seeded(Drawn):
+    """The same choices without Hypothesis, which is slow to start."""
+
+    def __init__(self, random: Random, reach: int) -> None:
+        super().__init__(random.randrange, reach)
+
+    def pick(self, options: int, grows: bool = False) -> int:
+        return self._draw(options)  # type: ignore[no-any-return]
 
 
 @cache

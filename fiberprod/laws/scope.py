@@ -12,9 +12,12 @@ from fiberprod.errors import InputValueError, TooLargeError
 from fiberprod.text import brief, count, require
 
 MAX_BOUND = 12
+REACH = 8  # Without a scope, sampling gives some cases one set or fiber of up to this many labels.
 
-Method = Literal["sampling", "enumeration", "proof"]
+Method = Literal["sampling", "enumeration", "proof", "theorem"]
 Inputs = Literal["consistent", "any"]
+
+_OWN_SETS = "the law's own sets"
 
 # What an exhaustive checker tries, for each kind of number that a law may ask for.
 _NUMBERS = {
@@ -130,9 +133,8 @@ class Coverage:
             return cases
         largest = {"|M|": self.metacategories, "sets and fibers of": self.fiber}
         reach = ", ".join(f"{what} up to {n}" for what, n in largest.items() if n)
-        reach = reach or "the law's own sets"
         if self.size is None:
-            return f"{cases}, {count(self.zeros)} with zeros; {reach}"
+            return f"{cases}, {count(self.zeros)} with zeros; {reach or _OWN_SETS}"
         numbers = [text for kind, text in _NUMBERS[self.by].items() if kind in self._kinds]
-        parts = [f"{cases}: every shape up to size {self.size} with {reach}", *numbers]
-        return "; ".join(parts).format(self.bounds.denominator)
+        shapes = f"every shape up to size {self.size} with {reach}" if reach else _OWN_SETS
+        return "; ".join([f"{cases}: {shapes}", *numbers]).format(self.bounds.denominator)

@@ -67,7 +67,7 @@ class Source(Supply):
         sizes = {k: self._fiber_size() for k in onto}
         self._is_ragged |= len(set(sizes.values())) > 1
         # Fibers are dealt out in rounds, so that none is a run of neighbours.
-        images = [k for rank in range(self._scope.fiber) for k in onto if rank < sizes[k]]
+        images = [k for rank in range(self._fiber) for k in onto if rank < sizes[k]]
         order = self._choices.order(len(images), self._used["abcdefgh"])
         labels = self._labels("abcdefgh", len(images))
         pairs = tuple(zip(labels, (images[n] for n in order), strict=True))

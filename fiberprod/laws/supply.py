@@ -124,7 +124,7 @@ class Supply:
         return shared_finset(self._base_labels(1 + self._choices.pick(self._scope.metacategories)))
 
     def _fiber_size(self) -> int:
-        size = 1 + self._choices.pick(self._scope.fiber, grows=True)
+        size = self._choices.fiber(self._scope.fiber)
         self._fiber = max(self._fiber, size)
         return size
 

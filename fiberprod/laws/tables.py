@@ -145,4 +145,6 @@ def _heading(name: str, method: str, methods: int) -> str:
 
 
 def _mark(verdict: Verdict) -> str:
+    if verdict.derivation is not None:
+        return "✓ all"
     return f"✓ {count(verdict.scope.cases)}" if verdict else "✗" if verdict.refuted else "?"

@@ -89,7 +89,7 @@ class Trial:
         """The case that these choices make, or the one with the given inputs."""
         some, claims = Source(choices, self.nothing.bounds, self.inputs, given), 0
         try:
-            for claims, claim in enumerate(self._claims(some), 1):
+            for claims, claim in enumerate(self.claims(some), 1):
                 if difference := first_difference(claim):
                     return _witness(some, claim=claims, difference=difference)
         except Skipped:
@@ -130,7 +130,8 @@ class Trial:
             tuple(filter(None, map(import_of, (self.law, self.operation)))),
         )
 
-    def _claims(self, some: Source) -> Iterator[Any]:
+    def claims(self, some: Source) -> Iterator[Any]:
+        """What the law says of the inputs from a source."""
         some._statement = self.law.statement
         if self.operation is None:
             result = self.law.statement(some)

@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 
+from fiberprod.laws.derivation import Derivation
 from fiberprod.laws.scope import Coverage, Inputs, counted_cases
 from fiberprod.laws.sides import Difference
 from fiberprod.scalars.field import FieldElement
@@ -63,7 +64,8 @@ class Witness:
 class Verdict:
     """The outcome of a check. It is true only if it `passed`; print it for the whole report.
 
-    If it is neither `passed` nor `refuted`, `reason` says why. `scope` is what held.
+    If it is neither `passed` nor `refuted`, `reason` says why. `scope` is what held on
+    numbers, and a theorem has a `derivation`.
 
     >>> from fiberprod import laws
     >>> verdict = laws.check(laws.margins, fp.left_markov, inputs="any")
@@ -78,6 +80,7 @@ class Verdict:
     witness: Witness | None = None
     reason: str | None = None
     _imports: tuple[tuple[str, str], ...] = ()
+    derivation: Derivation | None = None
 
     @property
     def passed(self) -> bool:
@@ -151,10 +154,14 @@ class Verdict:
         by = self.scope.by
         if self.witness is not None:
             return f"{subject} is refuted by {by}: {self.witness.failure}"
+        if not self.passed and by == "theorem":
+            return f"{subject} is left open by {by}: {self.reason}"
         if not self.passed:
             cases = counted_cases(self.scope.cases)
             return f"{subject} is left open by {by}, after {cases}: {self.reason}"
         inputs = " on any inputs" if self.inputs == "any" else ""
+        if by == "theorem":
+            return f"{subject} is a theorem{inputs}: it holds for all finite sets and all numbers"
         return f"{subject} passes by {by}{inputs}, in {self.scope}"
 
 

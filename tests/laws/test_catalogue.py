@@ -40,8 +40,8 @@ def test_suites_are_a_mapping():
 def test_the_command_prints_tables(capsys):
     assert command.main(["sets"]) == 0
     lines = capsys.readouterr().out.splitlines()
-    assert lines[1].split() == ["law", "sampling", "enumeration", "proof"]
-    assert lines[-1] == "12 checks; surprises: 0."
+    assert lines[1].split() == ["law", "sampling", "enumeration", "proof", "theorem"]
+    assert lines[-1] == "16 checks; theorems: 4; surprises: 0."
 
 
 @laws.law

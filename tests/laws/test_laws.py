@@ -247,7 +247,7 @@ def test_zero_cases_never_pass(by):
         raise fp.ZeroMassError("Never.")
 
     silent = laws.law(lambda some: iter([]))
-    unmet = laws.law(lambda some: some.assume(some.finset().size > 3))
+    unmet = laws.law(lambda some: some.assume(some.finset().size > 8))
     for verdict in (
         laws.check(laws.margins, refuse, by=by, inputs="any", scope=SMALL),
         laws.check(silent, by=by),

@@ -2,7 +2,8 @@
 
 To add a suite, add a module of functions under `@law`, in the manner of `markov`. Nothing needs to
 be registered: `suites`, the tests and `python -m fiberprod.laws` find it, and expect each law to
-pass all three checkers (two, if it is not `provable`). Inputs come from the methods of `Source`.
+pass sampling, enumeration and, if it is `provable`, proof. One that is stated without loops may
+also be a theorem. Inputs come from the methods of `Source`.
 Give a law whose cases are slow a smaller scope, as in `@law(scope=Scope(cases=40))`, so that a
 checker takes a few tenths of a second.
 """
@@ -27,7 +28,8 @@ class _Suites(Mapping[str, tuple[Law, ...]]):
             raise UnknownLabelError(f"There is no suite {brief(name)}; use one of {list(self)}.")
         module = import_module(f"{__name__}.{name}")
         laws = (value for value in vars(module).values() if isinstance(value, Law))
-        return tuple(law for law in laws if law.statement.__module__ == module.__name__)
+        own = (law for law in laws if law.statement.__module__ == module.__name__)
+        return tuple(law for law in own if law not in non_laws(name))
 
     def __iter__(self) -> Iterator[str]:
         return (module.name for module in pkgutil.iter_modules(__path__))
@@ -37,6 +39,15 @@ class _Suites(Mapping[str, tuple[Law, ...]]):
 
     def __repr__(self) -> str:
         return f"<suites {', '.join(self)}>"
+
+
+def non_laws(suite: str) -> tuple[Law, ...]:
+    """What a suite's module lists as `NON_LAWS`: statements that are known to be false."""
+    return (
+        getattr(import_module(f"{__name__}.{suite}"), "NON_LAWS", ())
+        if suite in list(suites)
+        else ()
+    )
 
 
 suites: Mapping[str, tuple[Law, ...]] = _Suites()

@@ -17,6 +17,8 @@ from fiberprod.laws.statement import Operation, law
 from fiberprod.probability import Vector
 from fiberprod.sets import Map, Pullback, associator
 
+_DIRECTIONS = (left_markov, left_markov), (right_markov, right_markov), (left_markov, right_markov)
+
 
 @law(about=markov, scope=HALVES)
 def one_base(some: Source, star: Operation) -> Iterator[Sides]:
@@ -51,21 +53,17 @@ def directed_associativity(some: Source) -> Iterator[Sides]:
     p, q, r, s = some.zigzag()
     f, g, h = some.chain(p, q, r, s)
     ij, jk, rebracket = Pullback(p, q), Pullback(r, s), associator(p, q, r, s)
-    for x, y in (
-        (left_markov, left_markov),
-        (right_markov, right_markov),
-        (left_markov, right_markov),
-    ):
-        first: Vector | None = None
-        second = None
-        with suppress(ZeroMassError):
-            first = y(ij.snd >> r, s)(x(p, q)(f, g), h)
-        with suppress(ZeroMassError):
-            second = x(p, jk.fst >> q)(f, y(r, s)(g, h))
-        if first is not None and (second is not None or x is left_markov):
-            yield first.aggregate(rebracket), second
-        elif second is not None and y is right_markov:
-            yield first, second
+    x, y = _DIRECTIONS[some.element(range(len(_DIRECTIONS)))]
+    first: Vector | None = None
+    second = None
+    with suppress(ZeroMassError):
+        first = y(ij.snd >> r, s)(x(p, q)(f, g), h)
+    with suppress(ZeroMassError):
+        second = x(p, jk.fst >> q)(f, y(r, s)(g, h))
+    if first is not None and (second is not None or x is left_markov):
+        yield first.aggregate(rebracket), second
+    elif second is not None and y is right_markov:
+        yield first, second
 
 
 def _exchanger(ab: Pullback, ac: Pullback) -> Map:

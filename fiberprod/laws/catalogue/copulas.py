@@ -7,15 +7,17 @@ from collections.abc import Iterator
 from itertools import product
 from operator import rshift
 
+from fiberprod.combinations import markov
 from fiberprod.copulas import Copula
 from fiberprod.laws.scope import Scope
 from fiberprod.laws.sides import Sides, at_most
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
 from fiberprod.probability import Dist
-from fiberprod.sets import FinSet, Grid
+from fiberprod.sets import FinSet, Grid, Map, Pullback, named
 
 _FEW = Scope(cases=40)
+_FEWER = Scope(denominator=2, cases=20)
 
 
 def _ranks(some: Source) -> FinSet:
@@ -39,6 +41,40 @@ def _bistochastic(some: Source, ranks: FinSet) -> Copula:
             for i in ranks
         ]
     )
+
+
+def _on_pairs(copula: Copula) -> Dist:
+    grid = named(copula.density.carrier)
+    row, column = grid.coordinate("row"), grid.coordinate("column")
+    return copula.density.aggregate((row.cod * column.cod).lift(row, column))
+
+
+def _product(first: Dist, second: Dist) -> Dist:
+    """Of densities on X × Y and Y × Z: their Markov combination over Y, with Y summed out."""
+    xy, yz = first.carrier, second.carrier
+    assert isinstance(xy, Pullback)
+    assert isinstance(yz, Pullback)
+    ends = Pullback(xy.snd, yz.fst).map(xy.fst, yz.snd, into=xy.fst.cod * yz.snd.cod)
+    return markov(xy.snd, yz.fst)(first, second).aggregate(ends)
+
+
+@law(about=rshift, scope=_FEWER)
+def product_is_a_combination(some: Source, then: Operation) -> Sides:
+    """The density of C >> D is the Markov combination over the middle, summed over it."""
+    C = _copula(some)
+    D = _copula(some, C.margins[1])
+    return _on_pairs(then(C, D)), _product(_on_pairs(C), _on_pairs(D))
+
+
+@law(scope=_FEWER)
+def densities_form_a_category(some: Source) -> Iterator[Sides]:
+    """That product of densities is associative, and a margin on the diagonal is its identity."""
+    X, Y, Z, W = (some.finset() for _ in range(4))
+    c, d, e = some.chain((X * Y).snd, (Y * Z).fst, (Y * Z).snd, (Z * W).fst)
+    diagonal = c.aggregate((X * Y).snd >> (Y * Y).lift(Map.identity(Y), Map.identity(Y)))
+    yield _product(_product(c, d), e), _product(c, _product(d, e))
+    yield _product(c, diagonal), c
+    yield _product(diagonal, d), d
 
 
 @law(about=rshift, scope=_FEW)

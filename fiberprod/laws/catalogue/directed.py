@@ -12,6 +12,7 @@ from fiberprod.combinations import (
     structured_markov,
 )
 from fiberprod.laws.catalogue.products import aggregation
+from fiberprod.laws.catalogue.refusals import covers
 from fiberprod.laws.scope import HALVES, MODEST, Scope
 from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
@@ -93,7 +94,7 @@ def structured_closure(some: Source, structured: Operation) -> Sides:
     """
     p, q = some.cospan()
     h, inner = some.dist(p.cod), some.dist(p.cod)
-    some.assume(_covers(inner, h))
+    some.assume(covers(inner, h))
     f, g = (some.refinement(Dist.uniform(p.cod), leg) for leg in (p, q))
     square = Pullback(p, q)
     first = structured(p, q, inner)(f, g).aggregate(square.fst)
@@ -101,12 +102,8 @@ def structured_closure(some: Source, structured: Operation) -> Sides:
     return structured(p, q, h)(first, second), structured(p, q, h)(f, g)
 
 
-def _covers(margin: Dist, weight: Dist) -> bool:
-    return all(margin[k] for k, _ in weight.nonzero())
-
-
 def _covering(some: Source, weight: Dist, p: Map) -> Dist:
     """Some distribution whose aggregate along p is positive wherever `weight` is."""
     (f,) = some.operands(p)
-    some.assume(_covers(f.aggregate(p), weight))
+    some.assume(covers(f.aggregate(p), weight))
     return f

@@ -50,8 +50,8 @@ def disintegration(some: Source) -> Iterator[Sides]:
     (f,) = some.operands(p)
     given = f.conditional(p)
     yield f.aggregate(p).bind(given), f
-    for k in given.dom:
-        yield given(k).aggregate(p), Dist.point(k, on=p.cod)
+    k = some.element(given.dom)
+    yield given(k).aggregate(p), Dist.point(k, on=p.cod)
 
 
 @law(scope=Scope(denominator=2, cases=40))
@@ -61,8 +61,8 @@ def bayesian_inversion(some: Source) -> Iterator[Sides]:
     k = some.kernel(f.carrier, some.finset())
     g, back = f >> k, k.dagger(f)
     yield g >> back, f
-    for y in back.dom:
-        yield {x: g[y] * back(y)[x] for x in k.dom}, {x: f[x] * k(x)[y] for x in k.dom}
+    x, y = some.element(k.dom), some.element(back.dom)
+    yield g[y] * back(y)[x], f[x] * k(x)[y]
 
 
 @law(scope=Scope(denominator=2, cases=30))

@@ -5,7 +5,6 @@ Each law is about an operation shaped like `markov`: `star(p, q)(f, g)` is a vec
 """
 
 from collections.abc import Iterator
-from itertools import product
 
 from fiberprod.combinations import markov
 from fiberprod.laws.sides import Sides
@@ -75,10 +74,8 @@ def conditional_independence(some: Source, star: Operation) -> Sides:
     """Every block of f ⋆ g has rank at most one."""
     p, q = some.cospan()
     f, g = some.operands(p, q)
-    joint = dict(star(p, q)(f, g).items())
-    blocks = (list(product(p.fiber(k), q.fiber(k))) for k in p.cod)
-    corners = [pair for block in blocks for pair in product(block, block)]
-    return (
-        {(x, y): joint[x] * joint[y] for x, y in corners},
-        {(x, y): joint[x[0], y[1]] * joint[y[0], x[1]] for x, y in corners},
-    )
+    joint, square = star(p, q)(f, g), Pullback(p, q)
+    corners = Pullback(square.base, square.base)
+    x, y = corners.fst, corners.snd
+    crossed = [square.lift(a >> square.fst, b >> square.snd) for a, b in [(x, y), (y, x)]]
+    return joint.pull(x) * joint.pull(y), joint.pull(crossed[0]) * joint.pull(crossed[1])

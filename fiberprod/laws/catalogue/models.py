@@ -165,6 +165,19 @@ def mixture_by_combining(some: Source, star: Operation) -> Sides:
     return star(p, q)(first, second).aggregate(chosen), _mixed(f, g, t)
 
 
+@law(about=markov, scope=Scope(fiber=2, denominator=2, cases=30))
+def mixture_by_choosing(some: Source, star: Operation) -> Sides:
+    """Proposition 16 with a die for its coin: an event of probability t chooses f, and else g."""
+    on, die = some.finset(), some.dist(some.finset())
+    f, g, event = some.dist(on), some.dist(on), some.event(die.carrier)
+    pairs, t = on * die.carrier, die.prob(event)
+    square = Pullback(pairs.snd, pairs.snd)
+    joint = star(pairs.snd, pairs.snd)(f @ die, g @ die)
+    chosen = joint * (die.where(event) / die).pull(square.base)
+    first, second = square.fst >> pairs.fst, square.snd >> pairs.fst
+    return chosen.aggregate(first) + (joint - chosen).aggregate(second), _mixed(f, g, t)
+
+
 @law(about=mixture, scope=Scope(denominator=2, cases=20), provable=False)
 def mixture_formula(some: Source, mix: Operation) -> Iterator[Sides]:
     """The mixture of two models is w f + (1 − w) g on all of 0 ≤ w ≤ 1."""
@@ -186,6 +199,15 @@ def mle_is_a_combination(some: Source, estimate: Operation) -> Iterator[Sides]:
     yield fitted, markov(square.p, square.q)(u, v)
     yield [fitted.aggregate(square.fst), fitted.aggregate(square.snd)], [u, v]
     yield estimate(fitted), fitted
+
+
+@law(about=mle, scope=Scope(cases=30))
+def mle_in_closed_form(some: Source, estimate: Operation) -> Sides:
+    """The estimate of the cell (i, j) over k is n_i n_j / (n_k n), as in Theorem 35."""
+    square = Pullback(*some.cospan())
+    n = some.counts(square)
+    i, j, k = (n.aggregate(leg).pull(leg) for leg in (square.fst, square.snd, square.base))
+    return estimate(n), i * j / k / n.total
 
 
 @law(about=mle, scope=Scope(cases=150), provable=False)
@@ -230,7 +252,8 @@ def _permuted(a: Bijection, prefix: str) -> dict[str, RationalFunction]:
 
 
 def _mixed(f: Vector, g: Vector, weight: Any) -> Vector:
-    return Vector({x: weight * mass + (1 - weight) * g[x] for x, mass in f.items()}, on=f.carrier)
+    mixed: Vector = weight * f + (1 - weight) * g
+    return mixed
 
 
 def _from_uniform(f: Dist) -> Model:

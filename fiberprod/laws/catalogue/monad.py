@@ -30,9 +30,9 @@ def functor_composition(some: Source) -> Sides:
 def monad_units(some: Source) -> Iterator[Sides]:
     """A point mass is a unit for `bind`, on either side."""
     k = some.kernel(some.finset(), some.finset())
-    for x in k.dom:
-        yield Dist.point(x, on=k.dom).bind(k), k(x)
-        yield k(x).bind(Kernel.identity(k.cod)), k(x)
+    x = some.element(k.dom)
+    yield Dist.point(x, on=k.dom).bind(k), k(x)
+    yield k(x).bind(Kernel.identity(k.cod)), k(x)
 
 
 @law(scope=MODEST)
@@ -41,7 +41,7 @@ def monad_associativity(some: Source) -> Sides:
     f = some.dist(some.finset())
     k = some.kernel(f.carrier, some.finset())
     l = some.kernel(k.cod, some.finset())
-    return f.bind(k).bind(l), f.bind(Kernel({x: k(x).bind(l) for x in k.dom}))
+    return f.bind(k).bind(l), f.bind(Kernel.from_function(k.dom, lambda x: k(x).bind(l)))
 
 
 @law(scope=MODEST, provable=False)

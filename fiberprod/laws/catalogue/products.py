@@ -8,8 +8,6 @@ from fiberprod.laws.sides import Sides
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
 from fiberprod.probability import Dist, Kernel, Vector
-from fiberprod.rationals import mpq
-from fiberprod.scalars.field import Scalar
 from fiberprod.sets import Bijection, FinSet, Map, Pullback, product
 
 
@@ -125,16 +123,12 @@ def coarser_base(some: Source, star: Operation) -> Sides:
 
 @law(about=markov, scope=HALVES)
 def moments(some: Source, star: Operation) -> Iterator[Sides]:
-    """E[a b] is Σ m_k E[a | k] E[b | k], so the covariance is that of the conditional means.
-
-    The functions are powers of a number, which as it varies span all functions.
-    """
+    """E[a b] is Σ m_k E[a | k] E[b | k], so the covariance is that of the conditional means."""
     p, q = some.cospan()
     f, g = some.operands(p, q)
-    c, d = some.number(), some.number()
-    a, b = _powers(c, p.dom).__getitem__, _powers(d, q.dom).__getitem__
+    a, b = some.vector(p.dom).__getitem__, some.vector(q.dom).__getitem__
     joint, first, second = Dist(star(p, q)(f, g)), f.conditional(p), g.conditional(q)
-    m = Dist(dict(f.aggregate(p).nonzero()))
+    m = Dist.from_function(first.dom, f.aggregate(p).__getitem__)
     sides = (lambda x: a(x[0])), (lambda x: b(x[1]))
     means = (lambda k: first(k).expect(a)), (lambda k: second(k).expect(b))
     yield joint.expect(*sides), m.expect(*means)
@@ -143,7 +137,3 @@ def moments(some: Source, star: Operation) -> Iterator[Sides]:
 
 def _renaming(on: FinSet) -> Bijection:
     return Bijection({x: n for n, x in enumerate(on)}, cod=FinSet(range(on.size)[::-1]))
-
-
-def _powers(base: Scalar, on: FinSet) -> Vector:
-    return Vector([base**n if n else mpq(1) for n in range(on.size)], on=on)

@@ -21,7 +21,7 @@ def composite_map(some: Source) -> Sides:
     """u >> v is x ↦ v(u(x))."""
     u = some.map(some.finset(), some.finset())
     v = some.map(u.cod, some.finset())
-    return u >> v, Map({x: v(u(x)) for x in u.dom}, cod=v.cod)
+    return u >> v, Map.from_function(u.dom, lambda x: v(u(x)), v.cod)
 
 
 @law(scope=MODEST)
