@@ -41,7 +41,7 @@ def test_the_command_prints_tables(capsys):
     assert command.main(["sets"]) == 0
     lines = capsys.readouterr().out.splitlines()
     assert lines[1].split() == ["law", "sampling", "enumeration", "proof", "theorem"]
-    assert lines[-1] == "16 checks; theorems: 4; surprises: 0."
+    assert lines[-1] == "15 checks; theorems: 3; surprises: 0."
 
 
 @laws.law

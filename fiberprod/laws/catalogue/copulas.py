@@ -61,8 +61,8 @@ def _product(first: Dist, second: Dist) -> Dist:
 @law(about=rshift, scope=_FEWER)
 def product_is_a_combination(some: Source, then: Operation) -> Sides:
     """The density of C >> D is the Markov combination over the middle, summed over it."""
-    C = _copula(some)
-    D = _copula(some, C.margins[1])
+    C = copulas(some)
+    D = copulas(some, C.cod)
     return _on_pairs(then(C, D)), _product(_on_pairs(C), _on_pairs(D))
 
 
