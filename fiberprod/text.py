@@ -17,6 +17,7 @@ from fiberprod.errors import InputTypeError, MissingPackageError
 from fiberprod.rationals import mpq, mpz
 
 LONGEST_INTEGER = 60
+_LONGEST_FRACTION = 20
 
 T = TypeVar("T")
 
@@ -44,13 +45,39 @@ def clip(text: str, width: int) -> str:
 
 
 def number(value: object) -> str:
+    """A scalar for a sentence. A rational that is too long to take in leads with its decimal.
+
+    >>> number(mpq(3, 4)), number(mpq(2**9000, 3**5678))
+    ('3/4', 'about 1.49788 (a fraction of 5,420 digits)')
+    """
+    if isinstance(value, mpq) and is_long(value):
+        return f"about {decimal(value)} ({exact_or_length(value)})"
+    return numeral(value)
+
+
+def is_long(value: object) -> bool:
+    """Whether a rational's size cannot be seen at a glance."""
+    if not isinstance(value, mpq):
+        return False
+    return len(str(value)) > (LONGEST_INTEGER if value.denominator == 1 else _LONGEST_FRACTION)
+
+
+def exact_or_length(value: mpq) -> str:
+    """A rational in full if it fits on a line, and otherwise the number of its digits."""
+    if len(text := str(value)) <= LONGEST_INTEGER:
+        return text
+    top, _, bottom = text.lstrip("-").partition("/")
+    return f"a fraction of {len(top + bottom):,} digits" if bottom else f"{len(top):,} digits"
+
+
+def numeral(value: object) -> str:
     """A scalar as a person writes it, with the middle of a long integer left out.
 
-    >>> number(mpq(3, 4)), number(10**5000)
+    >>> numeral(mpq(3, 4)), numeral(10**5000)
     ('3/4', '10000000...00000000 (5001 digits)')
     """
     if isinstance(value, mpq):
-        top, bottom = number(value.numerator), number(value.denominator)
+        top, bottom = numeral(value.numerator), numeral(value.denominator)
         return top if bottom == "1" else f"{top}/{bottom}"
     if not isinstance(value, int | mpz):
         # A proof gives up at the `str` of an indeterminate, but a message may mention one.
@@ -86,6 +113,16 @@ def count(value: int) -> str:
     return f"{value:,}" if value < 10**18 else f"about 10^{len(str(mpz(value))) - 1}"
 
 
+def ordinal(n: int) -> str:
+    """A place, counted from 1.
+
+    >>> [ordinal(n) for n in (2, 4, 12, 23)]
+    ['second', '4th', '12th', '23rd']
+    """
+    ending = "th" if n % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(n % 10, "th")
+    return {1: "first", 2: "second", 3: "third"}.get(n, f"{n}{ending}")
+
+
 class _Repr(reprlib.Repr):
     def __init__(self) -> None:
         super().__init__()
@@ -94,7 +131,7 @@ class _Repr(reprlib.Repr):
         self.maxstring = self.maxother = 200
 
     def repr_int(self, x: int, level: int) -> str:
-        return number(x)
+        return numeral(x)
 
 
 _REPR = _Repr()

@@ -18,7 +18,7 @@ from fiberprod.errors import (
 )
 from fiberprod.probability import Keep, Margin, Vector, formula, gaps, multiply, parts
 from fiberprod.sets import Grid, Map, named, projection, union
-from fiberprod.text import brief
+from fiberprod.text import brief, count, number, ordinal
 
 T = TypeVar("T", bound=Vector | Family)
 
@@ -60,6 +60,7 @@ def glued(tables: Sequence[Vector], margin: Keep | Vector | None, weigh: Weigh) 
     links = in_running_order(grids, whole) if margin is None else None
     is_cyclic = margin is None and links is None
     factors = [tables[0]]
+    earlier = _title(0) if len(tables) == 2 else "joint of the earlier tables"
 
     def so_far(separator: Grid) -> tuple[Vector, Map]:
         factors[:] = [multiply(factors)]
@@ -67,7 +68,7 @@ def glued(tables: Sequence[Vector], margin: Keep | Vector | None, weigh: Weigh) 
 
     def weights(link: Link, g: Margin) -> Vector:
         _, parent, separator = link
-        h, joint = _given(margin, separator), Margin("first operand", lambda: so_far(separator))
+        h, joint = _given(margin, separator), Margin(earlier, lambda: so_far(separator))
         if parent is None or margin == "second":
             return weigh(joint, g, h)
         # The parent has the joint's margin; or under "first", weight wherever the joint has.
@@ -80,9 +81,9 @@ def glued(tables: Sequence[Vector], margin: Keep | Vector | None, weigh: Weigh) 
     for link in in_given_order(grids, whole) if links is None else links:
         table, leg = tables[link.table], projection(grids[link.table], link.separator)
         try:
-            w = weights(link, Margin.of("second operand", table, leg))
+            w = weights(link, Margin.of(_title(link.table), table, leg))
         except InconsistentError as error:
-            raise _inconsistent(error, link, is_cyclic) from None
+            raise _inconsistent(error, link, tables, is_cyclic) from None
         # As one table, a plan can find the conditional to sum to one.
         factors.append(parts.absorbed(table * w.pull(leg)))
     return Vector(multiply(factors).marginal(*whole.variables), on=whole)
@@ -104,8 +105,31 @@ def _given(margin: Keep | Vector | None, separator: Grid) -> Margin | Keep | Non
     return Margin.of("margin", margin, projection(grid, separator))
 
 
-def _inconsistent(error: InconsistentError, link: Link, is_cyclic: bool) -> InconsistentError:
-    message = f"On {brief(link.separator.variables)}: {error}"
+def _title(position: int) -> str:
+    return f"{ordinal(position + 1)} table"
+
+
+def _disagreement(error: InconsistentError, link: Link, tables: Sequence[Vector]) -> str:
+    names = link.separator.variables
+    if link.parent is None or not all(map(parts.is_rational, tables)):
+        return f'On {brief(names)}: {error} In `glue`, margin="first" or "second" keeps one margin.'
+    widest = sorted(error.differences.items(), key=lambda item: -abs(item[1][0] - item[1][1]))
+    examples = gaps(dict(widest), most=3)
+    facts = f"differ on {count(len(widest))} of the cells of {brief(names)}: {examples}"
+    remedy = "Keep"
+    if (one := tables[link.parent].total) != (other := tables[link.table].total):
+        remedy = f"Their totals are {number(one)} and {number(other)}, so normalize them, or keep"
+    return (
+        f"The {_title(link.parent)} and the {_title(link.table)} "
+        f"{facts if names else 'share no variable'}. {remedy} one table's margin with "
+        'margin="first" or "second"; or for two tables, give a Dist as the margin.'
+    )
+
+
+def _inconsistent(
+    error: InconsistentError, link: Link, tables: Sequence[Vector], is_cyclic: bool
+) -> InconsistentError:
+    message = _disagreement(error, link, tables)
     if is_cyclic and link.parent is None:
         message = (
             "The tables form a cycle, and gluing does not extend them to a joint: on "

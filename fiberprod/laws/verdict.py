@@ -10,7 +10,7 @@ from fiberprod.laws.derivation import Derivation
 from fiberprod.laws.scope import Coverage, Inputs, counted_cases
 from fiberprod.laws.sides import Difference
 from fiberprod.scalars.field import FieldElement
-from fiberprod.text import as_html, brief, clip, number, pretty, printable
+from fiberprod.text import as_html, brief, clip, numeral, pretty, printable
 
 _CONSTRUCTORS = (
     r"\b(Algebraic|Bijection|Dist|FinSet|Grid|Kernel|Map|Pullback|Pushout|Surjection|Vector)[(.]"
@@ -172,4 +172,4 @@ def _html(value: Any) -> str:
 
 def _shown(side: Any) -> str:
     is_number = isinstance(side, FieldElement) or hasattr(side, "denominator")
-    return number(side) if is_number and not isinstance(side, bool) else brief(side)
+    return numeral(side) if is_number and not isinstance(side, bool) else brief(side)

@@ -23,7 +23,7 @@ from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import natural
 from fiberprod.scalars.symbolic import RationalFunction, parameters
 from fiberprod.sets import FinSet, Label, Map, Pullback, Surjection, check_onto, leaves, recoding
-from fiberprod.text import brief, count, number, require, spelling
+from fiberprod.text import brief, count, numeral, require, spelling
 
 MAX_TRIALS = 10_000
 MAX_PARAMETERS = 100_000
@@ -172,7 +172,7 @@ def invented(on: FinSet, prefix: str) -> dict[Label, str]:
 def _joined(label: Label) -> str:
     """The short text of a label. Unlike `spelling`, it does not tell 1 from "1"."""
     parts = (int(x) if isinstance(x, float) and x.is_integer() else x for x in leaves(label))
-    return "_".join(spelling(x) if isinstance(x, frozenset) else number(x) for x in parts)
+    return "_".join(spelling(x) if isinstance(x, frozenset) else numeral(x) for x in parts)
 
 
 def prefix_or_fresh(prefix: str | None, ending: str = "") -> str:

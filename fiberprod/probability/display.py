@@ -19,14 +19,16 @@ from fiberprod.text import (
     call,
     count,
     decimal,
+    exact_or_length,
+    is_long,
     label_text,
     listing,
-    number,
+    numeral,
     printable,
 )
 
 _PREVIEWED = 100_000  # A factored value with more cells than this is not listed just to be shown.
-_COLUMNS = 12
+_COLUMNS = 40
 
 
 class _Preview(NamedTuple):
@@ -79,7 +81,7 @@ def matrix_html(dom: FinSet, cod: FinSet, row: Callable[[Label], Any]) -> str:
 
 
 def _entry(value: Scalar) -> str:
-    text = number(value if isinstance(value, mpq) else str(value))
+    text = numeral(value if isinstance(value, mpq) else str(value))
     if not hasattr(value, "to_latex") or "..." in text:
         return text
     formula = Formula(text)
@@ -108,34 +110,52 @@ def _preview(carrier: FinSet, v: Product) -> _Preview:
 
 def _table(kind: str, carrier: FinSet, v: Product) -> tuple[list[list[str]], str]:
     cells, remark = _preview(carrier, v)
-    is_wide = isinstance(carrier, Grid) and len(carrier.variables) <= _COLUMNS
-    names = carrier.variables if is_wide and isinstance(carrier, Grid) else ("label",)
-    rows = [[*map(label_text, names), "probability" if kind == "Dist" else "value", ""]]
-    for label, value in cells:
-        exact = _entry(value)
-        beside = (
-            f"≈ {decimal(value)}"
-            if isinstance(value, mpq) and "/" in exact and len(exact) > 5
-            else ""
-        )
-        rows.append([*map(label_text, label if is_wide else [label]), exact, beside])
-    return rows if cells else [], remark and f"{kind} on {brief(carrier)}: {remark}"
+    remark = remark and f"{kind} on {brief(carrier)}: {remark}"
+    if not cells:
+        return [], remark
+    labels, values = zip(*cells, strict=True)
+    if isinstance(carrier, Grid):
+        sides = [_abridged(row) for row in [carrier.variables, *labels]]
+    else:
+        sides = [["label"], *([label_text(label)] for label in labels)]
+    show = _decimal_first if any(map(is_long, values)) else _exact_first
+    entries = [["probability" if kind == "Dist" else "value", ""], *map(show, values)]
+    return [side + entry for side, entry in zip(sides, entries, strict=True)], remark
+
+
+def _abridged(row: tuple[Label, ...]) -> list[str]:
+    """A text for each variable, or for the first and last of very many."""
+    half = _COLUMNS // 2
+    shown = row if len(row) <= _COLUMNS else (*row[:half], "...", *row[-half:])
+    return list(map(label_text, shown))
+
+
+def _exact_first(value: Scalar) -> list[str]:
+    return [_entry(value), f"≈ {decimal(value)}" if _is_hard_to_read(value) else ""]
+
+
+def _decimal_first(value: Scalar) -> list[str]:
+    if isinstance(value, mpq) and (value.denominator != 1 or is_long(value)):
+        return [f"≈ {decimal(value)}", exact_or_length(value)]
+    return _exact_first(value)
 
 
 def entry_texts(entries: list[Scalar]) -> tuple[list[str], str]:
     """Entries in one style, as decimals if a fraction is hard to read, and a remark if rounded."""
     if not any(map(_is_hard_to_read, entries)):
-        return [number(x if isinstance(x, mpq) else str(x)) for x in entries], ""
-    texts = [decimal(x).removesuffix(".0") or number(str(x)) for x in entries]
+        return list(map(_entry, entries)), ""
+    texts = [decimal(x).removesuffix(".0") or _entry(x) for x in entries]
     return texts, "Decimals are rounded; `to_frame()` has the exact entries."
 
 
 def _is_hard_to_read(value: Scalar) -> bool:
-    return isinstance(value, mpq) and value.denominator != 1 and len(number(value)) > 5
+    is_fraction = isinstance(value, mpq) and value.denominator != 1
+    return is_long(value) or (is_fraction and len(str(value)) > 5)
 
 
 def _literal(value: Scalar) -> str:
     if not isinstance(value, mpq):
         return brief(value)
-    text = number(value)
+    if "..." in (text := numeral(value)):
+        return f"about {decimal(value)} (...)"
     return text if text.lstrip("-").isdigit() else repr(text)

@@ -12,7 +12,7 @@ import numpy as np
 
 from fiberprod import engine
 from fiberprod.engine import Cells, Factor, Product, Rule, Table
-from fiberprod.errors import InputTypeError
+from fiberprod.errors import InputTypeError, InputValueError
 from fiberprod.probability.reading import entries
 from fiberprod.scalars.arrays import Scalars, integers, ones
 from fiberprod.scalars.field import Scalar
@@ -30,6 +30,11 @@ def restricted(v: Product, carrier: FinSet, event: Event) -> Product:
     """The vector on the event, and zero elsewhere."""
     if isinstance(event, Mapping):
         return v.times([_evidence(carrier, key, wanted) for key, wanted in event.items()])
+    if isinstance(event, frozenset) and event in carrier:
+        raise InputValueError(
+            f"The event {brief(event)} is itself a label, so it could mean that label or its "
+            "members; write `[event]` for the label, or `list(event)` for its members."
+        )
     if isinstance(event, Set | list | FinSet):
         if isinstance(event, FinSet):
             check_names(event, carrier, "The variables of the event and of the carrier")

@@ -24,8 +24,8 @@ from fiberprod.probability.vector import (
     stranded,
 )
 from fiberprod.scalars.field import Scalar
-from fiberprod.sets import Label, Map, Pullback
-from fiberprod.text import brief, count, listing, number
+from fiberprod.sets import Grid, Label, Map, Pullback
+from fiberprod.text import brief, count, decimal, is_long, listing, number
 
 Keep = Literal["first", "second"]
 Differences = dict[Label, tuple[Scalar, Scalar]]
@@ -96,8 +96,13 @@ def differences(f: Vector, g: Vector) -> Differences:
 
 def gaps(differing: Differences, show: Callable[[Scalar], str] = number, most: int = 5) -> str:
     """The first few differences between two margins, for a message."""
-    pairs = differing.items()
-    return listing((f"{brief(k)} has {show(a)} against {show(b)}" for k, (a, b) in pairs), most)
+
+    def gap(label: Label, a: Scalar, b: Scalar) -> str:
+        text = f"{brief(label)} has {show(a)} against {show(b)}"
+        look_alike = (is_long(a) or is_long(b)) and decimal(a) == decimal(b)
+        return f"{text}, which is off by {show(b - a)}" if look_alike else text
+
+    return listing((gap(label, a, b) for label, (a, b) in differing.items()), most)
 
 
 # The messages list labels, which abstract values lack. So each takes a vector, to dispatch on.
@@ -106,10 +111,13 @@ def gaps(differing: Differences, show: Callable[[Scalar], str] = number, most: i
 @primitive
 def _stranding(owner: Margin, weight: Vector, margin: Margin) -> ZeroMassError:
     lost = (k for k, _ in weight.nonzero() if not margin.masses[k])
+    blocks = "metacategories with others"
+    if isinstance(base := weight.carrier, Grid):
+        blocks = f"cells of {brief(base.variables)} with others by `recode`"
     return ZeroMassError(
         f"The {owner.owner} puts weight where the {margin.owner} adds up to zero: "
         f"{listing(f'{number(owner.masses[k])} on {brief(k)}' for k in lost)}. Merge such "
-        "metacategories with others, or keep a margin that is zero on them."
+        f"{blocks}, or keep a margin that is zero on them."
     )
 
 

@@ -245,7 +245,7 @@ def test_printing():
     assert str(vector).splitlines()[:4:3] == ["<x>  y  value", "b    0  1000/3  ≈ 333.333"]
     assert "<th>&lt;x&gt;</th>" in vector._repr_html_()
     long = fp.Vector({"a": mpq(1, 10**10000)})
-    assert "(10001 digits)  ≈ 1e-10000" in str(long)
+    assert "a      ≈ 1e-10000  a fraction of 10,002 digits" in str(long)
     huge = fp.Grid({f"v{n}": range(10) for n in range(60)})
     wordy = fp.Vector({"x" * 10**5 + str(n): n for n in range(100)})
     for value in long, wordy, fp.Dist.uniform(huge), fp.Dist.point((0,) * 60, on=huge):

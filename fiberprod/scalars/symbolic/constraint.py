@@ -15,7 +15,7 @@ from fiberprod.scalars.oracle import current, formally, refuse
 from fiberprod.scalars.symbolic.arithmetic import BranchError, reading
 from fiberprod.scalars.symbolic.function import RationalFunction, parameters
 from fiberprod.scalars.symbolic.names import by_name, renaming
-from fiberprod.text import brief, clip, number, pretty, require
+from fiberprod.text import brief, clip, numeral, pretty, require
 
 MAX_NESTING = 50
 # A space would let an indeterminate vary, though it stands for one number.
@@ -313,7 +313,7 @@ def _read(data: Any, depth: int) -> Constraint:
 
 
 def _side(f: RationalFunction) -> str:
-    return repr(f if f._powers or f.constant.denominator == 1 else number(f.constant))
+    return repr(f if f._powers or f.constant.denominator == 1 else numeral(f.constant))
 
 
 def _zeros(guard: Comparison) -> set[object]:

@@ -8,7 +8,7 @@ import attrs
 from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.symbolic.factored import Factors
 from fiberprod.scalars.symbolic.polynomial import Monomial, Polynomial
-from fiberprod.text import escaped, number
+from fiberprod.text import escaped, numeral
 
 _GREEK = dict(
     zip(
@@ -106,7 +106,7 @@ class Notation:
 
 def literal(value: mpq) -> str:
     """Python for a rational that stands alone."""
-    text = number(value)
+    text = numeral(value)
     return f"mpq({text.replace('/', ',')})" if "/" in text else text
 
 
