@@ -6,6 +6,7 @@ other weight is one more column to group by.
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -20,6 +21,7 @@ from fiberprod.sets.lookalikes import hint
 from fiberprod.text import brief, listing
 
 _SAMPLE = 2**15  # The first rows of a frame in memory, which tell whether grouping pays.
+_SEPARATORS = ";\t,|"
 _UNKNOWN = "__UNKNOWN_CATEGORIES__"  # What Dask lists before it has read a column.
 _GARBLED = {"time with time zone", "bit"}  # DuckDB's types that reach Arrow as something else.
 
@@ -49,7 +51,7 @@ def as_table(frame: Any, wanted: list[str]) -> Any:
     if unknown := listing(brief(name) for name in wanted if name not in present):
         raise UnknownLabelError(
             f"The frame has no column {unknown}; choose from {listing(map(brief, present), 20)}."
-            + (_why_absent(table, wanted) or hint(wanted, present))
+            + _why_absent(table, wanted)
         )
     if repeated := listing(brief(name) for name in dict.fromkeys(wanted) if present[name] > 1):
         raise InputValueError(
@@ -59,7 +61,7 @@ def as_table(frame: Any, wanted: list[str]) -> Any:
 
 
 def _why_absent(table: Any, wanted: list[str]) -> str:
-    """A sentence on where the wanted columns are instead, if that can be told."""
+    """A sentence on where the wanted columns may be instead."""
     if table.implementation.is_pandas():
         axes = [name for index in table.to_native().axes for name in index.names]
         if any(name in axes for name in wanted):
@@ -67,7 +69,17 @@ def _why_absent(table: Any, wanted: list[str]) -> str:
                 " The frame has that name on an axis: read a table of counts with `from_table`, "
                 "or make columns of the index with `reset_index`."
             )
-    return ""
+    headings = [name for name in table.columns if isinstance(name, str)]
+    for heading, separator in product(headings, _SEPARATORS):
+        fields = [field.strip(' "') for field in heading.split(separator)]
+        if len(fields) > 1 and any(name in fields for name in wanted):
+            return (
+                f" Several names are in one heading, with {separator!r} between them; read the "
+                "file with that separator."
+            )
+    if (spelling := hint(wanted, table.columns)) or any(name in headings for name in wanted):
+        return spelling
+    return " If it was read from a file with a title or other lines above the header, skip those."
 
 
 def groups(table: Any, names: list[str], weight: str | None, trusted: Collection[str]) -> Groups:

@@ -1,6 +1,7 @@
 """Totals, points between thousands and second spellings are never counted as data in silence."""
 
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 from gmpy2 import mpq
@@ -98,3 +99,17 @@ def test_levels_that_look_alike(frame, coded):
 def test_an_unused_category_splits_no_count():
     data = pd.DataFrame({"x": pd.Categorical(["Oslo"], ["Oslo", "oslo"])})
     assert fp.tally(data, ["x"]).to_numpy().tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('"sex";"n"\n"F";1\n', "with ';' between"),
+        ("sex\tn\nF\t1\n", r"with '\\t' between"),
+        ("Census\nsex,n\nF,1\n", "above the header"),
+        ("Census,\nsex,n\nF,1\n", "above the header"),
+    ],
+)
+def test_a_misread_header_is_explained(text, cause):
+    with pytest.raises(fp.UnknownLabelError, match=cause):
+        fp.tally(pl.scan_csv(text.encode(), infer_schema=False), ["sex"], weight="n")
