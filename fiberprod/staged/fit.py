@@ -16,14 +16,17 @@ import attrs
 from fiberprod.errors import CarrierError, InputTypeError, UnknownLabelError, ZeroMassError
 from fiberprod.frames import Backend
 from fiberprod.probability import Dist, Vector, has_zeros, nonnegative, parts, require_observations
+from fiberprod.probability.display import as_text, label_text
 from fiberprod.scalars.logarithms import log_sum
 from fiberprod.sets import Grid
 from fiberprod.staged.picture import Picture
 from fiberprod.staged.shape import Path
-from fiberprod.text import brief, count, listing, number, pretty
+from fiberprod.text import brief, count, decimal, listing, number, pretty
 
 if TYPE_CHECKING:
     from fiberprod.staged.tree import StagedTree
+
+_SHOWN_STAGES = 60
 
 
 @attrs.frozen(init=False, repr=False)
@@ -125,6 +128,29 @@ class TreeFit:
 
     _repr_pretty_ = pretty
 
+    def __str__(self) -> str:
+        depths = [self.tree._shape.depths[stage[0]] for stage in self.tree._stages]
+        stages = len(depths)
+        rows = map(self._row, sorted(range(stages), key=depths.__getitem__)[:_SHOWN_STAGES])
+        remark = f"{count(stages)} stages, {_SHOWN_STAGES} shown" if stages > _SHOWN_STAGES else ""
+        return as_text([["stage", "variable", "count", "estimates", "contexts"], *rows], remark)
+
+    def _row(self, stage: int) -> list[str]:
+        """What the printed table says of one stage."""
+        events, vertices = self.tree._events, self.tree._stages[stage]
+        floret = events.shape.children[vertices[0]]
+        labels = {level: self.tree._shape.edges[child] for level, child in floret.items()}
+        total = sum(self._passes[label] for label in labels.values())
+        estimates = (f"{label_text(x)} {_figure(self._shares[labels[x]], 3)}" for x in labels)
+        contexts = (f"({listing(map(label_text, events.context(x)), 12)})" for x in vertices)
+        return [
+            str(stage),
+            listing(map(label_text, filter(None, dict.fromkeys(map(events.variable, vertices))))),
+            _figure(total, 6),
+            "no data" if stage in self._unknown else listing(estimates, 8),
+            listing(contexts, 6),
+        ]
+
     @cached_property
     def _passes(self) -> Vector:
         return self.tree._incidence.passes(self._on_paths)
@@ -152,6 +178,10 @@ class TreeFit:
             f"The context {brief(self.tree._events.context(vertex))} {reason} in "
             "a stage without counts; merge that stage with one that has some, or add counts."
         )
+
+
+def _figure(value: object, digits: int) -> str:
+    return decimal(value, digits).removesuffix(".0") or number(value)
 
 
 def _matched(counts: Vector, tree: StagedTree) -> Vector:

@@ -18,12 +18,14 @@ import numpy as np
 
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
 from fiberprod.probability import Vector, indicator, nonnegative, require_observations
+from fiberprod.scalars.annotations import Exact
 from fiberprod.scalars.arrays import ONE
 from fiberprod.scalars.gate import natural, rational
 from fiberprod.sets import SHOWN, FinSet, Grid, Map, Surjection, named, recoding
 from fiberprod.staged.events import Events
 from fiberprod.staged.fit import TreeFit
 from fiberprod.staged.incidence import Incidence
+from fiberprod.staged.learning import learned_stages
 from fiberprod.staged.picture import Picture
 from fiberprod.staged.shape import Path, Shape, as_path, check_size, collection
 from fiberprod.text import brief, count, escaped, pretty, require
@@ -98,6 +100,21 @@ class StagedTree:
         grid, size = named(counts.carrier), int(rational(indicator(counts).total))
         check_size(size, size * len(grid.variables))
         return _on_cells(grid, list(counts.support), stages, prefix)
+
+    @staticmethod
+    def learn(counts: Vector, alpha: Exact = 1, *, prefix: str | None = None) -> StagedTree:
+        """The tree on the grid of some whole counts, with stages that are found by merging.
+
+        Among the contexts of each variable, the two stages with the greatest Bayes factor merge,
+        for as long as that exceeds 1. The prior spreads the total `alpha` evenly over the cells.
+        A long run shows a progress bar on a terminal.
+
+        >>> counts = fp.Vector([[9, 1], [1, 9], [8, 1]], on=fp.Grid({"x": "abc", "y": [0, 1]}))
+        >>> StagedTree.learn(counts).stages
+        (((),), (('a',), ('c',)), (('b',),))
+        """
+        stages = learned_stages(counts, alpha)
+        return StagedTree.from_stages(named(counts.carrier), stages, prefix=prefix)
 
     @cached_property
     def stages(self) -> tuple[tuple[Path, ...], ...]:
