@@ -21,7 +21,7 @@ from fiberprod.engine.descent import (
     tabulated,
     trimmed,
 )
-from fiberprod.engine.drawing import happens
+from fiberprod.engine.drawing import choose, happens
 from fiberprod.engine.ordering import least_fill
 from fiberprod.engine.product import Factor, Product
 from fiberprod.engine.rows import (

@@ -2,13 +2,15 @@
 
 from functools import cached_property
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import attrs
+import numpy as np
 
 from fiberprod.combinations import glue
 from fiberprod.errors import CarrierError
 from fiberprod.extensions import Bounds, bounds, rectangle_bounds
+from fiberprod.fusion.imputation import imputed
 from fiberprod.fusion.overlaps import Overlaps
 from fiberprod.fusion.summary import Summary
 from fiberprod.probability import Dist, Event, Vector, indicator, multiply, parts, require_rational
@@ -111,6 +113,14 @@ class Fusion:
         )
         low, high = rectangle_bounds(a, b, m)
         return Summary(estimate, low.marginal(*names), high.marginal(*names))
+
+    def impute(self, frame: Any, seed: int | np.random.Generator | None = None) -> Any:
+        """The first survey's frame, with the second survey's other variables drawn for each row.
+
+        The frame is from pandas, Polars or PyArrow, and has the shared variables in the first
+        survey's own levels. Its rows and columns are kept, and a copy is returned.
+        """
+        return imputed(frame, self.joint, self.second, self.shared, self.recoded, seed)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Fusion, attrs.astuple(self, recurse=False)

@@ -18,7 +18,6 @@ import numpy as np
 
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
 from fiberprod.probability import Vector, indicator, nonnegative, require_observations
-from fiberprod.scalars.annotations import Exact
 from fiberprod.scalars.arrays import ONE
 from fiberprod.scalars.gate import natural, rational
 from fiberprod.sets import SHOWN, FinSet, Grid, Map, Surjection, named, recoding
@@ -32,6 +31,7 @@ from fiberprod.text import brief, count, escaped, pretty, require
 
 if TYPE_CHECKING:
     from fiberprod.models.model import Model
+    from fiberprod.scalars.annotations import Exact
     from fiberprod.scalars.symbolic import RationalFunction
 
 _LONGEST_REPR = 4000
