@@ -6,6 +6,7 @@ It can be printed in any encoding of the standard output, and under any gmpy2 co
 import reprlib
 import sys
 from collections.abc import Iterable
+from datetime import date, time
 from html import escape
 from importlib.util import find_spec
 from itertools import islice
@@ -18,6 +19,7 @@ from fiberprod.rationals import mpq, mpz
 
 LONGEST_INTEGER = 60
 _LONGEST_FRACTION = 20
+_OF_PANDAS = "Interval", "Period"  # Like dates, they read better as text than as calls.
 
 T = TypeVar("T")
 
@@ -158,6 +160,8 @@ def spelling(label: object) -> str:
 
 def label_text(label: object) -> str:
     """A label as a cell of a table shows it: plain text has no quotes."""
+    if isinstance(label, date | time) or type(label).__name__ in _OF_PANDAS:
+        label = str(label)
     is_plain = isinstance(label, str) and label.isprintable() and escaped(label) == label
     return clip(str(label) if is_plain else brief(label), 60)
 

@@ -35,6 +35,8 @@ class Crosstab:
     def __init__(
         self, vector: Vector, rows: str | Sequence[str], columns: str | Sequence[str], totals: bool
     ) -> None:
+        if not hasattr(vector, "crosstab"):
+            raise InputTypeError(f"A crosstab shows a Vector, not {brief(vector)}.")
         require(totals, bool, "`totals`")
         rows, columns = _names(rows, "`rows`"), _names(columns, "`columns`")
         check_listing(subgrid(named(vector.carrier), rows + columns).size)

@@ -16,12 +16,12 @@ import attrs
 from fiberprod.errors import CarrierError, InputTypeError, UnknownLabelError, ZeroMassError
 from fiberprod.frames import Backend
 from fiberprod.probability import Dist, Vector, has_zeros, nonnegative, parts, require_observations
-from fiberprod.probability.display import as_text, label_text
+from fiberprod.probability.display import as_text
 from fiberprod.scalars.logarithms import log_sum
 from fiberprod.sets import Grid
 from fiberprod.staged.picture import Picture
 from fiberprod.staged.shape import Path
-from fiberprod.text import brief, count, decimal, listing, number, pretty
+from fiberprod.text import brief, count, decimal, label_text, listing, number, pretty
 
 if TYPE_CHECKING:
     from fiberprod.staged.tree import StagedTree

@@ -61,6 +61,16 @@ def test_draws_follow_the_estimate_given_the_first_surveys_own_level(recode):
         assert abs(drawn[cell] - 3000 * p) <= 4 * math.sqrt(3000 * p * (1 - p))
 
 
+def test_no_draw_comes_from_a_level_that_cannot_hold_the_row():
+    ages, others = ["(0,2]", "(2,4]"], ["(0,1]", "(1,3]", "(3,4]"]
+    frame = pd.DataFrame({"age": ages * 100})
+    grid = fp.Grid({"age": others, "y": ["young", "middle", "old"]})
+    second = fp.Vector([[1, 0, 0], [0, 2, 0], [0, 0, 1]], on=grid)
+    fused = fuse(fp.tally(frame, ["age"]), second, recode={"age": from_intervals(ages, others)})
+    drawn = fused.impute(frame, seed=0).groupby("age")["y"].apply(lambda y: sorted(set(y)))
+    assert list(drawn) == [["middle", "young"], ["middle", "old"]]
+
+
 def test_surveys_that_share_nothing_or_everything():
     frame = pd.DataFrame({"area": ["city", "town"]})
     sure = fp.Vector([0, 1], on=fp.Grid({"y": "uv"}))

@@ -156,6 +156,12 @@ def test_a_crosstab_is_shown_at_a_bounded_size_and_as_text():
     assert not any(tag in table._repr_html_() for tag in ("<b>", "<i>"))
 
 
+def test_bins_and_dates_are_shown_as_people_write_them():
+    grid = fp.Grid({"age": [pd.Interval(0, 18)], "day": [dt.date(2020, 1, 2)]})
+    shown = str(fp.Vector([7], on=grid).crosstab("age", "day"))
+    assert shown.split() == ["day", "2020-01-02", "age", "(0,", "18]", "7"]
+
+
 def test_a_crosstab_refuses_bad_sides_and_huge_tables():
     v = fp.Dist.uniform(fp.Grid({"x": range(10**4), "y": range(10**4)}))
     for rows, message in ("y", "twice"), ("z", "no variable"), ((), "`rows`"), ("x", "100,000,000"):
