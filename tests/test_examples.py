@@ -1,4 +1,4 @@
-"""The README's example and the scripts in docs/examples run as they stand."""
+"""The README's examples and the scripts in docs/examples run as they stand."""
 
 import re
 import runpy
@@ -10,8 +10,10 @@ ROOT = Path(__file__).parents[1]
 SCRIPTS = sorted((ROOT / "docs" / "examples").glob("*.py"))
 
 
-def test_the_readme_example_prints_what_it_says(capsys):
-    code = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[1]
+def test_the_readme_examples_print_what_they_say(capsys):
+    code = "".join(
+        re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
+    )
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", code)
 

@@ -12,4 +12,3 @@ from fiberprod.extensions.entropy import extend
 from fiberprod.extensions.equations import shortfall
 from fiberprod.extensions.populations import populate
 from fiberprod.extensions.ranges import bounds, frechet_bounds
-from fiberprod.extensions.running import progress

@@ -19,13 +19,12 @@ import numpy as np
 from fiberprod.errors import TooLargeError
 from fiberprod.extensions.exact import numerators, total
 from fiberprod.extensions.programs import Program
-from fiberprod.extensions.running import progress
 from fiberprod.probability import Event, Listing, Vector, minimum
 from fiberprod.rationals import mpq
 from fiberprod.scalars.gate import rational
 from fiberprod.scalars.integers import WORD, Array, objects
 from fiberprod.sets import Map, named, reads_only
-from fiberprod.text import count
+from fiberprod.text import count, progress
 
 MAX_FLOW_CELLS = 250_000  # In one block, once rows and columns that the event treats alike merge.
 _FEW_LINES = 8  # Up to this many rows or columns, every cut is tried.

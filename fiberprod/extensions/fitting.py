@@ -17,8 +17,8 @@ import numpy as np
 
 from fiberprod.extensions.equations import Equations
 from fiberprod.extensions.exact import sum_by
-from fiberprod.extensions.running import progress
 from fiberprod.scalars.integers import Array
+from fiberprod.text import progress
 
 FLOAT_BITS = 53
 _SLOW_SWEEP = 0.8  # Newton's method starts once a sweep leaves this share of the error.

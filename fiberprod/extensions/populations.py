@@ -9,7 +9,6 @@ import time
 from collections.abc import Sequence
 
 import numpy as np
-from gmpy2 import mpq
 
 from fiberprod.combinations import in_running_order
 from fiberprod.errors import InconsistentError, InputValueError, TooLargeError, UndecidedError
@@ -29,6 +28,7 @@ from fiberprod.probability import (
     most_draws,
     side_by_side,
 )
+from fiberprod.rationals import mpq
 from fiberprod.scalars.gate import rational
 from fiberprod.scalars.integers import Array
 from fiberprod.sets import Grid, named, projection

@@ -16,10 +16,10 @@ import numpy as np
 
 from fiberprod.errors import TooLargeError, UndecidedError
 from fiberprod.extensions.exact import Matrix, solve, times
-from fiberprod.extensions.running import highs, progress
+from fiberprod.extensions.running import highs
 from fiberprod.rationals import mpq
 from fiberprod.scalars.integers import Array
-from fiberprod.text import count
+from fiberprod.text import count, progress
 
 MAX_EQUATIONS = 5_000  # In one stratum.
 _BATCH = 256  # Small strata are solved together, about this many equations at a time.

@@ -1,25 +1,16 @@
-"""Long work, which shows its progress and stops on Ctrl-C."""
+"""Linear programs in floats, by HiGHS, which show their progress and stop on Ctrl-C."""
 
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import count
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from fiberprod.scalars.integers import Array
-
-T = TypeVar("T")
+from fiberprod.text import progress
 
 _QUICK = 2_000  # A linear program with fewer nonzero entries is over in a moment.
-
-
-def progress(steps: Iterable[T], title: str) -> Iterable[T]:
-    """The steps, with a bar in a terminal once they have taken a second."""
-    from tqdm import tqdm
-
-    return tqdm(steps, title, delay=1, disable=None, leave=False)
 
 
 def highs(

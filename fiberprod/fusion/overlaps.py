@@ -13,10 +13,10 @@ from typing import TypeAlias
 import attrs
 
 from fiberprod.errors import NoExtensionError
-from fiberprod.extensions import bounds, extend, progress, shortfall
+from fiberprod.extensions import bounds, extend, shortfall
 from fiberprod.probability import Vector, indicator, minimum, multiply, parts
 from fiberprod.sets import Label, named, shared
-from fiberprod.text import brief, count, listing, percent
+from fiberprod.text import brief, count, listing, percent, progress
 
 Pair: TypeAlias = tuple[Label, Label]
 
