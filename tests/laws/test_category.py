@@ -21,7 +21,7 @@ def test_the_library_has_four_categories(morphisms):
 
 def test_the_command_checks_all_four():
     jobs = [job for table in command.plan(["category"]).values() for job in table]
-    assert len(jobs) == 2 * len(CATEGORIES) * 3
+    assert len(jobs) == 2 * len(CATEGORIES) * 4
 
 
 @attrs.frozen

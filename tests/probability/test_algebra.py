@@ -126,7 +126,7 @@ def test_bind_keeps_labels_of_mass_zero():
     assert F.bind(lambda x: F.given({x})) == F  # There is no row at "off".
 
 
-@pytest.mark.parametrize("order", permutations(["ab", "bc", "cd", "c"]))
+@pytest.mark.parametrize("order", list(permutations(["ab", "bc", "cd", "c"])))
 def test_glue_takes_an_acyclic_family_in_any_order(order):
     joint = fp.Vector([n * n % 7 for n in range(16)], on=fp.Grid(dict.fromkeys("abcd", BIT)))
     m = {names: joint.marginal(*names) for names in ("ab", "bc", "cd", "b", "c")}

@@ -5,8 +5,8 @@ import pytest
 from gmpy2 import mpq
 
 import fiberprod as fp
+from fiberprod.probability import as_table, parents_of
 from fiberprod.probability.factors import inner
-from fiberprod.probability.kernel import as_table, parents_of
 
 GRID = fp.Grid({"x": "abc", "y": [0, 1], "z": range(20)})
 

@@ -22,7 +22,6 @@ from fiberprod.laws.statement import law
 from fiberprod.probability import Dist, Vector
 from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
-from fiberprod.scalars.gate import rational
 from fiberprod.sets import FinSet, Grid
 
 _KINDS: tuple[Kind, ...] = "mod", "cond", "cliq"
@@ -170,14 +169,15 @@ def jacobian_has_closed_forms(some: Source) -> Iterator[Sides]:
     kernels = model.conditionals(dist)
     everything = math.prod(x for q in kernels for s in q.dom for _, x in q(s).items())
     for kind, swept in zip(_KINDS[1:], (model.residuals, model.cliques), strict=True):
-        tables, closed = model.odds_ratios(dist, kind), mpq(1)
+        tables = model.odds_ratios(dist, kind)
+        closed: Scalar = 1
         for n, cell in _free_cells(model):
             levels = dict(zip(model.cliques[n], cell, strict=True))
             closed *= tables[n][cell] ** 2 ** sum(not levels[name] for name in swept[n])
         for q, z in zip(kernels, model.normalizers(tables, kind), strict=True):
             for s, total in z.items():
                 yield total * q(s)[next(iter(q.cod))], 1
-                closed /= rational(total) ** q.cod.size
+                closed /= total**q.cod.size
         yield closed, everything
 
 
