@@ -152,6 +152,8 @@ class Verdict:
     def _headline(self) -> str:
         subject = f"{self.law} of {self.operation}" if self.operation else self.law
         by = self.scope.by
+        if self.witness is not None and by == "theorem":
+            return f"{subject} is refuted, and so no theorem: {self.witness.failure}"
         if self.witness is not None:
             return f"{subject} is refuted by {by}: {self.witness.failure}"
         if not self.passed and by == "theorem":

@@ -19,9 +19,9 @@ def _checking(law, by, seconds):
     benchmark(f"check `{law.name}` by {by}", seconds=seconds)(prepare)
 
 
-for _by in "sampling", "enumeration", "proof":
-    _checking(laws.margins, _by, 1)
-    _checking(laws.associativity, _by, 2)
+for _by in "sampling", "enumeration", "proof", "theorem":
+    _checking(laws.margins, _by, 0.1 if _by == "theorem" else 1)
+    _checking(laws.associativity, _by, 0.2 if _by == "theorem" else 2)
 
 
 @benchmark("refute `commutativity` of `left_markov` by sampling, and shrink", seconds=1)

@@ -85,14 +85,16 @@ class Argument:
     _used: Counter[str] = attrs.Factory(Counter)
 
     def leave(self, reason: str) -> NoReturn:
-        """Gives up, and blames the innermost line that is not the library's."""
-        frames = [x for x in traceback.extract_stack() if not _is_library(Path(x.filename))]
-        if self.claim is None and frames:
-            frame = frames[-1]
-            code = f" (`{frame.line}`)" if frame.line else ""
-            reason = f"at line {frame.lineno} of {Path(frame.filename).name}{code} {reason}"
-        self.obstacle = self.obstacle or reason
+        """Gives up, at the line that is running."""
+        self.blame(reason, traceback.extract_stack() if self.claim is None else [])
         raise Outside
+
+    def blame(self, reason: str, frames: Sequence[traceback.FrameSummary]) -> None:
+        """Notes the first obstacle, with the innermost line that is not the library's."""
+        if own := [frame for frame in frames if not _is_library(Path(frame.filename))]:
+            line, code = own[-1].lineno, f" (`{own[-1].line}`)" if own[-1].line else ""
+            reason = f"at line {line} of {Path(own[-1].filename).name}{code} {reason}"
+        self.obstacle = self.obstacle or reason
 
     def name(self, letters: Sequence[str]) -> str:
         """The first of these letters that is not in use, with primes once all are."""
@@ -200,12 +202,12 @@ class Argument:
         return bool(self._used)
 
     @property
-    def doubt(self) -> str:
+    def doubt(self) -> str | None:
         """The last equation that this run has denied, for a message."""
         for entry in reversed(self.record):
             if isinstance(entry, Supposition) and not entry.answer:
                 return self._unproved(entry.left, entry.right)
-        return "the two sides differ"
+        return None
 
     def _unproved(self, *sides: Polynomial) -> str:
         ends = [self.theory.simplify(self.context * side).end for side in sides]

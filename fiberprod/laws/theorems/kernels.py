@@ -95,10 +95,12 @@ class AbstractKernel(Opaque, Kernel):
         forks = RUNNING.get().taken
         answer: bool = self.matrix * self.matrix == self.matrix
         if answer and forks != RUNNING.get().taken and self.cod.is_whole:
-            first, second = self.parts or (from_map(identity(self.dom)), self)
-            x, y, z = (on.new_label() for on in (self.dom, first.cod, self.cod))
-            reach = first.matrix.extended((x, y))
-            hypotheses.determine(leaves(x), leaves(z), reach, second.at(y, z))
+            x, z = self.dom.new_label(), self.cod.new_label()
+            reach, last = self.dom.has(x), self.at(x, z)
+            if self.parts is not None:
+                (first, second), y = self.parts, self.parts[0].cod.new_label()
+                reach, last = first.matrix.extended((x, y)), second.at(y, z)
+            hypotheses.determine(leaves(x), leaves(z), reach, last)
         return answer
 
     def dagger(self, prior: Any) -> Any:

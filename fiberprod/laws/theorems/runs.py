@@ -1,5 +1,6 @@
 """Runs a law on abstract values, once for each way that its tests can go."""
 
+import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -59,12 +60,12 @@ def _run(trial: Trial, argument: Argument) -> bool:
             for claims, claim in enumerate(trial.claims(AbstractSource(trial.inputs)), 1):
                 argument.claim = f"claim {claims}"
                 if not _holds(claim):
-                    argument.leave(f"in claim {claims} {argument.doubt}.")
+                    argument.leave(f"in claim {claims} {argument.doubt or 'the sides differ'}.")
                 argument.claim = None
         except (Skipped, Outside):
             pass
         except Exception as error:
-            argument.obstacle = argument.obstacle or f"it may raise {_described(error)}"
+            _blame(error, argument)
         with suppress(Outside):
             if argument.obstacle is not None and argument.is_impossible():
                 argument.obstacle = None
@@ -74,10 +75,11 @@ def _run(trial: Trial, argument: Argument) -> bool:
         RUNNING.reset(token)
 
 
-def _described(error: Exception) -> str:
-    with suppress(Outside):
-        return described(error)
-    return f"{type(error).__name__}."
+def _blame(error: Exception, argument: Argument) -> None:
+    with suppress(Outside):  # That leaves an obstacle of its own.
+        doubt = argument.doubt
+        what = f"{type(error).__name__}, since {doubt}." if doubt else described(error)
+        argument.blame(f"it may raise {what}", traceback.extract_tb(error.__traceback__))
 
 
 def _holds(claim: Any) -> bool:

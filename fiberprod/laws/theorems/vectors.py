@@ -194,6 +194,8 @@ class AbstractVector(Opaque, Vector):
         return AbstractVector.of(self.carrier, self.formula * event.has(x))
 
     def normalize(self) -> Any:
+        if not _is_nonnegative(self):
+            leave("it normalizes entries that may be negative; divide by the total instead.")
         return _vector(Dist, self / self.total)
 
     def __eq__(self, other: Any) -> bool:
@@ -335,8 +337,12 @@ def _stranded(v: Any, divisor: Any) -> list[Any]:
         if answer:
             argument.assume_support(top, bottom)
 
-    sides = top * argument.power(bottom, 0), top
-    question = "nothing but 0 is divided by 0"
+    guard, question = argument.power(bottom, 0), "nothing but 0 is divided by 0"
+    if len(top.terms) > 1:  # Single terms may be nonzero where their sum is zero.
+        support = argument.power(top, 0)
+        if argument.proves(support * guard, support, question):
+            return []
+    sides = top * guard, top
     return [] if argument.decide(v.carrier.nodes, sides, question, build_in) else [...]
 
 
