@@ -163,7 +163,9 @@ class Verdict:
             return f"{subject} is left open by {by}, after {cases}: {self.reason}"
         inputs = " on any inputs" if self.inputs == "any" else ""
         if by == "theorem":
-            return f"{subject} is a theorem{inputs}: it holds for all finite sets and all numbers"
+            where = ", wherever it is defined" if self.inputs == "any" else ""
+            reach = f"it holds for all finite sets and all numbers{where}"
+            return f"{subject} is a theorem{inputs}: {reach}"
         return f"{subject} passes by {by}{inputs}, in {self.scope}"
 
 

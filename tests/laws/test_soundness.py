@@ -9,10 +9,12 @@ from fiberprod import laws
 from fiberprod.laws.theorems import derive, hypotheses, rules, search, terms
 from fiberprod.laws.theorems.terms import ONE, Atom, Kind, Monomial
 from fiberprod.laws.trial import Trial
-from tests.laws.random_laws import SETTINGS, examine
+from tests.laws.random_laws import examine
+
+PROGRAMS = 35
 
 
-@pytest.mark.parametrize("seed", range(2 * len(SETTINGS)))
+@pytest.mark.parametrize("seed", range(PROGRAMS))
 def test_random_theorems_hold_on_numbers(seed):
     theorems, witness = examine(seed)
     assert theorems > 0
@@ -78,14 +80,14 @@ def like_terms_cancel(patch):
 # Each with a program that shows it. `python -m tests.laws.test_soundness` looks for those.
 FAULTS = {
     every_map_is_one_to_one: 0,
-    sums_ignore_exponents: 0,
+    sums_ignore_exponents: 28,
     zero_to_the_zero_is_one: 0,
-    a_power_unfolds_once: 0,
-    almost_surely_is_surely: 0,
-    independence_ignores_what_is_given: 0,
-    nothing_cancels_in_a_sum: 0,
+    a_power_unfolds_once: 2,
+    almost_surely_is_surely: 6,
+    independence_ignores_what_is_given: 33,
+    nothing_cancels_in_a_sum: 12,
     every_guard_is_implied: 0,
-    like_terms_cancel: 0,
+    like_terms_cancel: 20,
 }
 
 
@@ -156,4 +158,6 @@ if __name__ == "__main__":
     for plant in FAULTS:
         with pytest.MonkeyPatch.context() as patches:
             plant(patches.setattr)
-            print(plant.__name__, next((seed for seed in range(40) if examine(seed)[1]), None))
+            print(
+                plant.__name__, next((seed for seed in range(PROGRAMS) if examine(seed)[1]), None)
+            )

@@ -6,6 +6,7 @@ import re
 import textwrap
 from contextlib import suppress
 from itertools import count
+from pathlib import Path
 
 import pytest
 from gmpy2 import mpq
@@ -39,6 +40,17 @@ def test_the_catalogue_keeps_its_theorems():
     proved = {name: list(map(is_derived, suite)) for name, suite in laws.suites.items()}
     assert all(all(proved[name]) for name in WHOLLY_PROVED)
     assert sum(map(sum, proved.values())) >= 79
+
+
+def test_the_papers_results_are_as_strong_as_the_manual_says():
+    page = (Path(__file__).parents[2] / "docs/papers.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\|[^|]+\| (theorem|bounded proof|enumeration) \|([^|]+)", page, re.M)
+    assert len(rows) > 15
+    for strength, cell in rows:
+        for suite, name in re.findall(r"`(\w+)/(\w+)`", cell):
+            (law,) = (law for law in laws.suites[suite] if law.name == name)
+            bounded = "bounded proof" if law.provable else "enumeration"
+            assert strength == ("theorem" if is_derived(law) else bounded), name
 
 
 def test_intersection_is_a_known_non_law():
@@ -91,7 +103,9 @@ def test_breaking_the_shipped_formula_breaks_a_proof(mutant, monkeypatch):
     monkeypatch.setattr(function, "__code__", made[name].__code__)
     division = [law for law in laws.suites["algebra"] if law.name.startswith("division")]
     structured = [law for law in laws.suites["directed"] if law.name == "structured_margin"]
-    assert not all(map(is_derived, [*division, laws.margins, *laws.suites["refusals"], *structured]))
+    assert not all(
+        map(is_derived, [*division, laws.margins, *laws.suites["refusals"], *structured])
+    )
 
 
 # False laws, on which the derivation has to fail by itself.

@@ -76,11 +76,15 @@ def sealed(kind: type[T]) -> type[T]:
     return kind
 
 
+def _plain(kind: type) -> str:
+    return kind.__name__.removeprefix("Abstract")
+
+
 def abstract(value: Any, kind: type[Any]) -> Any:
     """An argument that has to be abstract too."""
     if not isinstance(value, kind):
         leave(
-            f"it mixes abstract values with a {type(value).__name__} that is not the kind needed; "
-            "ask `some` for every set."
+            f"it gives a {_plain(type(value))} where only an abstract {_plain(kind)} will do; "
+            "build that from what `some` gives, with sets and maps."
         )
     return value

@@ -1,10 +1,10 @@
 """The source whose inputs are abstract. Each stands for all that `Source` could give in its place.
 
 Operands are built from a margin and shares, as they are in numbers, so consistency needs no
-hypothesis. `cospan`, `zigzag`, `operands` and `chain` are inherited.
+hypothesis. `cospan`, `zigzag`, `operands`, `chain` and `assume` are inherited.
 """
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable
 from typing import Any
 
 from fiberprod.laws.scope import Inputs
@@ -29,7 +29,6 @@ from fiberprod.laws.theorems.sets import (
 )
 from fiberprod.laws.theorems.terms import ONE, Kind, Node, Polynomial, fresh
 from fiberprod.laws.theorems.vectors import AbstractDist, AbstractVector, number
-from fiberprod.scalars.symbolic import Constraint
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
@@ -88,7 +87,7 @@ class AbstractSource(Source):
     def element(self, of: Any) -> Any:
         argument = RUNNING.get()
         if not isinstance(of, AbstractSet):
-            if isinstance(of, set | frozenset) or not isinstance(of, Sized | Iterable):
+            if isinstance(of, set | frozenset) or not isinstance(of, Iterable):
                 unsupported("an element of something without an order")()
             skip_unless(options := list(of))
             return options[argument.choose(len(options))]
@@ -143,11 +142,6 @@ class AbstractSource(Source):
 
         return AbstractKernel.of(dom, cod, entry)
 
-    def assume(self, condition: object) -> None:
-        if isinstance(condition, Constraint):
-            unsupported("a Constraint")()
-        skip_unless(condition)
-
     def _base(self) -> Any:
         return _new_set("MN")
 
@@ -159,9 +153,6 @@ class AbstractSource(Source):
         return self.refinement(
             margin if self._is_consistent else self._dist(q.cod, positive), q, positive
         )
-
-    def _record(self, names: str, kind: type, make: Any) -> Any:
-        return make()
 
 
 def _mass(positive: bool) -> Kind:

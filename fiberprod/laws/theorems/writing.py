@@ -30,7 +30,10 @@ _HEADINGS = {EQUATION: "We have", DIVISOR: "A divisor is", IMPOSSIBLE: "This can
 def paragraphs(argument: Argument) -> Iterator[Paragraph]:
     found = unique(filter(None, map(_paragraph, argument.record)))
     for heading, group in groupby(found, key=lambda paragraph: paragraph.heading):
-        yield Paragraph(heading, tuple([line for x in group for line in x.lines]))
+        if heading == "Let":
+            yield Paragraph(heading, tuple([line for x in group for line in x.lines]))
+        else:
+            yield from group
     lemmas = (x for x in argument.record if isinstance(x, Lemma) and len(x.calculations) > 1)
     if conditions := list(unique(x.purpose for x in lemmas if _heading(x) is None)):
         yield Paragraph(f"The same rules show that {'; that '.join(conditions)}.")
