@@ -265,11 +265,13 @@ def check_names(first: FinSet, second: FinSet, roles: str) -> None:
         raise CarrierError(f"{roles} differ: {_difference(first, second)}")
 
 
-@primitive
 def recoding(source: FinSet, target: FinSet, roles: str) -> Rule | None:
     """The rule between the codes of two sets that must be equal, or None if codes agree."""
-    if source is target:
-        return None
+    return None if source is target else _recoding_of_two(source, target, roles)
+
+
+@primitive
+def _recoding_of_two(source: FinSet, target: FinSet, roles: str) -> Rule | None:
     rule = source._recoding(target)
     if rule is None:
         raise CarrierError(f"{roles} differ: {_difference(source, target)}")

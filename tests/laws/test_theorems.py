@@ -15,6 +15,7 @@ import fiberprod as fp
 from fiberprod import laws
 from fiberprod.laws.catalogue import non_laws
 from fiberprod.laws.theorems import derive
+from fiberprod.laws.theorems.opaque import READINGS
 from fiberprod.laws.trial import Open, Trial
 from fiberprod.probability import formula, vector
 
@@ -51,6 +52,13 @@ def test_the_papers_results_are_as_strong_as_the_manual_says():
             (law,) = (law for law in laws.suites[suite] if law.name == name)
             bounded = "bounded proof" if law.provable else "enumeration"
             assert strength == ("theorem" if is_derived(law) else bounded), name
+
+
+def test_every_reading_is_of_a_primitive():
+    source = "".join(x.read_text("utf-8") for x in Path(fp.__file__).parent.rglob("*.py"))
+    marked = re.findall(r"@primitive\n(?:@.*\n)* *(?:def|class) (\w+)", source)
+    read = {name.rpartition(".")[2] for name in READINGS}
+    assert read - {"bind", "conditional"} == set(marked)
 
 
 def test_intersection_is_a_known_non_law():

@@ -1,8 +1,8 @@
 """Theorems: a law, run on abstract sets, holds for all finite ones if its sides simplify alike.
 
 `terms` has the formulas and `rules` their rewriting, for which `search` finds the steps. `sets`,
-`vectors` and `kernels` read the algebra as formulas, `source` gives a law such values, and an
-`argument` keeps what one run knows. `derive` goes through all the runs.
+`products`, `numbers`, `vectors` and `kernels` read the algebra as formulas, `source` gives a law
+such values, and an `argument` keeps what one run knows. `derive` goes through all the runs.
 """
 
 from fiberprod.laws.theorems.runs import derive

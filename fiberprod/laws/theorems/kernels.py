@@ -8,14 +8,13 @@ from typing import Any
 from fiberprod.laws.theorems import hypotheses
 from fiberprod.laws.theorems.argument import RUNNING, leave
 from fiberprod.laws.theorems.opaque import Opaque, abstract, reads, unsupported
+from fiberprod.laws.theorems.products import AbstractGrid, pairs
 from fiberprod.laws.theorems.sets import (
-    AbstractGrid,
     AbstractMap,
     AbstractSet,
     Tree,
     identity,
     leaves,
-    pairs,
     set_of,
 )
 from fiberprod.laws.theorems.terms import Polynomial, equal, variables

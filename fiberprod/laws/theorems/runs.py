@@ -11,9 +11,10 @@ from fiberprod.laws.derivation import Derivation, Paragraph
 from fiberprod.laws.sides import AtMost, first_difference
 from fiberprod.laws.supply import Skipped
 from fiberprod.laws.theorems.argument import RUNNING, Argument, Lemma, Outside
+from fiberprod.laws.theorems.numbers import formula_of
 from fiberprod.laws.theorems.opaque import Opaque
 from fiberprod.laws.theorems.source import AbstractSource
-from fiberprod.laws.theorems.vectors import AbstractVector, formula_of
+from fiberprod.laws.theorems.vectors import AbstractVector
 from fiberprod.laws.theorems.writing import paragraphs
 from fiberprod.laws.trial import Open, Trial, described
 from fiberprod.probability import Vector

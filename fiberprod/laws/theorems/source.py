@@ -13,6 +13,7 @@ from fiberprod.laws.supply import skip_unless
 from fiberprod.laws.theorems.argument import RUNNING, leave
 from fiberprod.laws.theorems.hypotheses import exists, function, identify, shares, weight
 from fiberprod.laws.theorems.kernels import AbstractKernel
+from fiberprod.laws.theorems.numbers import number
 from fiberprod.laws.theorems.opaque import abstract, unsupported
 from fiberprod.laws.theorems.printing import index_of
 from fiberprod.laws.theorems.rules import Definition, Implication
@@ -28,7 +29,7 @@ from fiberprod.laws.theorems.sets import (
     set_of,
 )
 from fiberprod.laws.theorems.terms import ONE, Kind, Node, Polynomial, fresh
-from fiberprod.laws.theorems.vectors import AbstractDist, AbstractVector, number
+from fiberprod.laws.theorems.vectors import AbstractDist, AbstractVector
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
