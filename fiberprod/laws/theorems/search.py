@@ -1,6 +1,6 @@
 """The search for steps. One backtracking matcher serves every rule.
 
-Nothing here is trusted: a wrong match makes a step that the checker in `rules` refuses.
+No match is trusted: a wrong one makes a step that the checker in `rules` refuses.
 """
 
 from __future__ import annotations
