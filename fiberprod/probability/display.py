@@ -29,6 +29,7 @@ from fiberprod.text import (
 
 _PREVIEWED = 100_000  # A factored value with more cells than this is not listed just to be shown.
 _COLUMNS = 40
+_MATRIX_COLUMNS = 12
 
 
 class _Preview(NamedTuple):
@@ -73,7 +74,7 @@ def matrix_html(dom: FinSet, cod: FinSet, row: Callable[[Label], Any]) -> str:
     size = f"{count(dom.size)} rows and {count(cod.size)} columns"
     if max(dom.size, cod.size) > _PREVIEWED:
         return as_html([], f"Kernel of {size}, from {brief(dom)} to {brief(cod)}")
-    rows, columns = {x: row(x) for x in islice(dom, SHOWN)}, list(islice(cod, SHOWN))
+    rows, columns = {x: row(x) for x in islice(dom, SHOWN)}, list(islice(cod, _MATRIX_COLUMNS))
     body = [[label_text(x), *(_entry(masses[y]) for y in columns)] for x, masses in rows.items()]
     is_whole = len(rows) == dom.size and len(columns) == cod.size
     remark = "" if is_whole else f"The first of {size}"
