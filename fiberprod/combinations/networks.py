@@ -5,11 +5,12 @@ margin 1 on its parents, so every factor w is 1 and the fold is a plain product.
 """
 
 from bisect import bisect_left
+from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from fiberprod.errors import InputTypeError, InputValueError, ZeroMassError
 from fiberprod.probability import Dist, Kernel, Vector, as_table, multiply, parts, stranded
-from fiberprod.sets import Grid, named, union
+from fiberprod.sets import Grid, Map, named, union
 from fiberprod.sets.lookalikes import hint
 from fiberprod.text import brief, listing
 
@@ -47,8 +48,16 @@ def _table(factor: Kernel | Dist) -> tuple[Vector, tuple[str, ...]]:
         return as_table(factor), factor.cod.variables
     raise InputTypeError(
         f"A factor of a network is a Dist on a grid, or a Kernel from a grid to a grid, not "
-        f"{brief(factor)}; build one with `Kernel.from_matrix` or `Kernel.from_function`."
+        f"{brief(factor)}; {_remedy(factor)}."
     )
+
+
+def _remedy(factor: object) -> str:
+    if isinstance(factor, list | tuple | Iterator):
+        return "give each factor as an argument of its own, as in `network(*factors)`"
+    if isinstance(factor, Map):
+        return "make a map between grids a kernel with `Kernel.from_map`"
+    return "build one with `Kernel.from_matrix` or `Kernel.from_function`, and give it both grids"
 
 
 def _parents_first(grids: list[Grid], children: tuple[tuple[str, ...], ...]) -> list[int]:

@@ -29,9 +29,13 @@ class Pairing(NamedTuple):
 
 
 class Cells:
-    """A set of rows on `width` axes. It has at most `bound` cells, unless that is `WORD`."""
+    """A set of rows on `width` axes. It has at most `bound` cells, unless that is `WORD`.
 
-    def __init__(self, of: tuple[int, ...] | Pairing) -> None:
+    If it `is_full`, it is known to use every cell of the sets that it is made of.
+    """
+
+    def __init__(self, of: tuple[int, ...] | Pairing, *, is_full: bool = True) -> None:
+        self.is_full = is_full
         if isinstance(of, Pairing) and _is_box(of):
             of = of.left.sizes + of.right.sizes
         if isinstance(of, Pairing):
@@ -80,8 +84,8 @@ class Cells:
 
     @cached_property
     def rows(self) -> Rows:
-        """All cells, in order."""
-        if self.pairing is None:
+        """All cells, in order, from the lists of both sides."""
+        if self.pairing is None or not self.bound:
             return box(self.sizes)
         done: list[Rows] = []
         for cells, _ in reversed(list(self.parts())):

@@ -119,7 +119,7 @@ def tabulated(vector: Product) -> Table:
         return vector.table
     cells, is_dense = vector.cells, all(table.rows.is_box for table, _ in vector.factors)
     if cells.is_small or (is_dense and cells.bound <= listing_limit(cells.width)):
-        return Table(cells.rows, vector.entries(cells.rows))
+        return Table(rows := all_rows(cells), vector.entries(rows))
     return occupied(vector)
 
 
@@ -187,9 +187,21 @@ def in_order(cells: Cells) -> Iterator[Rows]:
     """All cells, in order and a batch at a time. Too many are refused at once."""
     if cells.pairing is None:
         check_listing(cells.bound if cells.bound < WORD else math.prod(cells.sizes), cells.width)
-    elif not cells.is_small and size(cells) * cells.width > _STORED:
+    elif not cells.is_small and (_has_costly_side(cells) or size(cells) * cells.width > _STORED):
         return batches(Product(cells))
     return iter([cells.rows])
+
+
+def all_rows(cells: Cells) -> Rows:
+    """All cells, in order and at once."""
+    return _listed(Product(cells).support()) if _has_costly_side(cells) else cells.rows
+
+
+def _has_costly_side(cells: Cells) -> bool:
+    """Whether a side of the pairs may be far longer to list than they are."""
+    if cells.is_full or cells.is_small or cells.pairing is None:
+        return False
+    return any(side.width > 1 and side.bound > _BATCH for side in cells.pairing[:2])
 
 
 def trimmed(vector: Product) -> Product:

@@ -112,8 +112,10 @@ class Rows:
                 words.append((word * size + column, space * size))
             else:
                 words.append((column, size))
-        if len(words) < 2:
-            return words[0][0] if words else np.zeros(1, np.intp)
+        if len(words) == 1:
+            return words[0][0]
+        if not words or 0 in self.sizes:
+            return np.zeros(1, np.intp)
         keys = np.zeros(1, object)
         for word, space in words:
             keys = keys * space + word.astype(object)

@@ -262,7 +262,7 @@ class FinSet:
 def check_names(first: FinSet, second: FinSet, roles: str) -> None:
     """Refuses to match the cells of grids with different variables, which would go by position."""
     if first._has_names and second._has_names and first._form != second._form:
-        raise CarrierError(f"{roles} differ: {_difference(first, second)}")
+        raise mismatch(first, second, roles)
 
 
 def recoding(source: FinSet, target: FinSet, roles: str) -> Rule | None:
@@ -274,8 +274,13 @@ def recoding(source: FinSet, target: FinSet, roles: str) -> Rule | None:
 def _recoding_of_two(source: FinSet, target: FinSet, roles: str) -> Rule | None:
     rule = source._recoding(target)
     if rule is None:
-        raise CarrierError(f"{roles} differ: {_difference(source, target)}")
+        raise mismatch(source, target, roles)
     return None if rule.is_identity else rule
+
+
+def mismatch(first: FinSet, second: FinSet, roles: str) -> CarrierError:
+    """The error for two sets that must be equal and are not."""
+    return CarrierError(f"{roles} differ: {_difference(first, second)}")
 
 
 def _difference(first: FinSet, second: FinSet) -> str:

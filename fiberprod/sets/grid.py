@@ -73,7 +73,7 @@ class Grid(FinSet):  # type: ignore[override]
         >>> Grid({"x": "ab", "y": [0, 1]}).project("y", "x").cod
         Grid({'y': [0, 1], 'x': ['a', 'b']})
         """
-        return Surjection(projection(self, subgrid(self, names)))
+        return self._surjection(projection(self, subgrid(self, names)))
 
     def coordinate(self, name: str) -> Surjection:
         """The projection onto the bare levels of one variable.
@@ -81,7 +81,16 @@ class Grid(FinSet):  # type: ignore[override]
         >>> Grid({"x": "ab", "y": [0, 1]}).coordinate("x")(("b", 0))
         'b'
         """
-        return Surjection(self._onto(self.levels(name), [self._axis(name)]))
+        return self._surjection(self._onto(self.levels(name), [self._axis(name)]))
+
+    def _surjection(self, p: Map) -> Surjection:
+        if not self._cells.bound and p.cod:
+            name = self.variables[self._cells.sizes.index(0)]
+            raise InputValueError(
+                f"The variable {brief(name)} has no level, so the grid is empty and its "
+                "projection is not onto; give that variable a level."
+            )
+        return Surjection(p)
 
     def _onto(self, cod: FinSet, parts: Sequence[Part]) -> Map:
         return (Surjection if self._cells.bound else Map)._of(self, cod, Rule(parts))

@@ -26,10 +26,16 @@ from fiberprod.engine import (
     match,
     total,
 )
-from fiberprod.errors import InputTypeError, InputValueError, TooLargeError, UnknownLabelError
+from fiberprod.errors import (
+    CarrierError,
+    InputTypeError,
+    InputValueError,
+    TooLargeError,
+    UnknownLabelError,
+)
 from fiberprod.scalars.arrays import ones
 from fiberprod.scalars.integers import Array
-from fiberprod.sets.finset import SHOWN, FinSet, recoding
+from fiberprod.sets.finset import SHOWN, FinSet, mismatch, recoding
 from fiberprod.sets.labels import Label, distinct
 from fiberprod.text import as_html, brief, call, label_text, listing, pretty, require
 
@@ -255,6 +261,13 @@ class Map:
         change = recoding(self.cod, cod, roles)
         return self._rule if change is None else self._rule.then(change, self.dom._reach)
 
+    def _beside(self, first: Map) -> Rule:
+        """`_into` the codomain of another map, which an error names first."""
+        try:
+            return self._into(first.cod, "The codomains")
+        except CarrierError:
+            raise mismatch(first.cod, self.cod, "The codomains of the two maps") from None
+
     def _from(self, dom: FinSet, roles: str) -> Rule:
         """The rule, on the codes of a set that must equal the domain."""
         change = recoding(dom, self.dom, roles)
@@ -343,7 +356,7 @@ def parallel(p: Map, q: Map) -> Map:
     require(p, Map, "The first of two parallel maps")
     require(q, Map, "The second of two parallel maps")
     q = Map._of(p.dom, q.cod, q._from(p.dom, "The domains of the two maps"))
-    return Map._of(p.dom, p.cod, q._into(p.cod, "The codomains of the second and the first map"))
+    return Map._of(p.dom, p.cod, q._beside(p))
 
 
 def strongest(p: Map) -> Map:

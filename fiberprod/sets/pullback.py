@@ -48,12 +48,11 @@ class Pullback(FinSet):  # type: ignore[override]
     q: Map
     _cells: Cells
     _pairings: int
-    _is_full: bool  # Whether all maps are onto, here and in the sides, so that every label is used.
 
     def __init__(self, p: Map, q: Map) -> None:
         require(p, Map, "The first map of a pullback")
         require(q, Map, "The second map of a pullback")
-        aligned = q._into(p.cod, "The codomains of the second and the first map")
+        aligned = q._beside(p)
         p, q = strongest(p), strongest(q)
         if q.cod is not p.cod:  # Both legs then give the same codes.
             q = type(q)._of(q.dom, p.cod, aligned)
@@ -64,9 +63,15 @@ class Pullback(FinSet):  # type: ignore[override]
                 f"A pullback may be built from at most {MAX_NESTING:,} pullbacks; "
                 "name the variables and use `glue`, whose labels are flat."
             )
-        cells = Cells(Pairing(p.dom._cells, q.dom._cells, p._rule, aligned))
         are_onto = isinstance(p, Surjection) and isinstance(q, Surjection)
-        self.__attrs_init__(p, q, cells, pairings, are_onto and all(x._is_full for x in inner))
+        is_full = are_onto and all(x._is_full for x in inner)
+        cells = Cells(Pairing(p.dom._cells, q.dom._cells, p._rule, aligned), is_full=is_full)
+        self.__attrs_init__(p, q, cells, pairings)
+
+    @property
+    def _is_full(self) -> bool:
+        """Whether all maps are onto, here and in the sides, so that every label is used."""
+        return self._cells.is_full
 
     @cached_property
     def size(self) -> int:
@@ -206,11 +211,11 @@ class Pullback(FinSet):  # type: ignore[override]
     def _width(self) -> int:
         return self._cells.width
 
-    @property
+    @cached_property
     def _rows(self) -> Rows:
         if not self._cells.is_small:
             engine.check_listing(self.size, self._width)
-        return self._cells.rows
+        return engine.all_rows(self._cells)
 
     def _places_in_label(self, place: int) -> list[int]:
         todo, places = [place], []

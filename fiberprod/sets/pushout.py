@@ -71,7 +71,7 @@ class Pushout(FinSet):  # type: ignore[override]
         first = u._from(self.p.cod, "The first side and the domain of its map")
         second = v._from(self.q.cod, "The second side and the domain of its map")
         u, v = Map._of(self.p.cod, u.cod, first), Map._of(self.q.cod, v.cod, second)
-        v = Map._of(v.dom, u.cod, v._into(u.cod, "The codomains of the second and the first map"))
+        v = Map._of(v.dom, u.cod, v._beside(u))
         if parting := (self.p >> u)._parting(self.q >> v):
             raise InputValueError(
                 f"The square does not commute: at {brief(parting.label)}, p >> u gives "

@@ -211,3 +211,13 @@ def test_a_question_runs_no_step_on_other_tables_and_plans_once(monkeypatch):
 def test_errors_name_their_cause(work, error, message):
     with pytest.raises(error, match=message):
         work()
+
+
+def test_a_factor_of_the_wrong_kind_gets_its_own_remedy():
+    rain, wet = fp.Grid({"rain": [0, 1]}), fp.Grid({"wet": [0, 1]})
+    prior, copy = fp.Dist.uniform(rain), fp.Map.from_function(rain, lambda cell: cell, wet)
+    with pytest.raises(fp.InputTypeError, match=r"network\(\*factors\)"):
+        fp.network([prior])
+    with pytest.raises(fp.InputTypeError, match="from_map"):
+        fp.network(prior, copy)
+    assert fp.network(prior, fp.Kernel.from_map(copy)).prob({"rain": 0, "wet": 1}) == 0

@@ -196,7 +196,39 @@ def test_a_wide_pullback_of_any_maps_is_not_listed():
         fp.Pullback(*[fp.Map.identity(digit.cod)] * 2).lift(digit, grid.coordinate("x1"))
 
 
-INTO, OTHER = fp.Map({"r": "a"}, ABC), fp.Map({"s": "a"}, ABC)
+WIDE = fp.Grid({f"x{n}": range(10) for n in range(30)})
+PARITY = fp.Map({n: n % 2 for n in range(12_000)})
+
+
+@pytest.mark.parametrize(
+    ("huge", "low", "high"),
+    [
+        (WIDE, (1,) * 30, (3,) * 30),
+        (PARITY.dom * PARITY.dom, (1, 2), (5, 0)),
+        (fp.Pullback(PARITY, PARITY), (1, 3), (4, 0)),
+    ],
+    ids=["grid", "product", "pullback"],
+)
+def test_a_small_pullback_is_listed_without_its_huge_side(huge, low, high):
+    points, same = fp.Map({"u": high, "v": low, "w": high}, huge), fp.Map.identity(huge)
+    assert list(fp.Pullback(points, same)) == [("u", high), ("v", low), ("w", high)]
+    square = fp.Pullback(same, points)
+    assert list(square) == [(low, "v"), (high, "u"), (high, "w")]
+    vector = fp.Vector([1, 2, 4], on=square)
+    assert (vector[high, "u"], list(vector.values())) == (2, [1, 2, 4])
+    assert (vector + fp.Dist.uniform(square)).total == 8
+    assert (square + TWO).size == 5
+
+
+def test_an_empty_set_with_a_huge_side_carries_a_vector():
+    hollow = fp.Grid({**{name: range(10) for name in WIDE.variables}, "none": []})
+    nowhere = fp.Pullback(fp.Map.identity(WIDE), fp.Map({}, WIDE))
+    for empty in WIDE * EMPTY, EMPTY * WIDE, hollow, nowhere:
+        vector = fp.Vector({}, on=empty)
+        assert (list(empty), list(vector.items()), (vector + vector).total) == ([], [], 0)
+
+
+INTO, OTHER, ONTO = fp.Map({"r": "a"}, ABC), fp.Map({"s": "a"}, ABC), fp.Map({"r": "a"})
 PARTIAL = fp.Pullback(fp.Map.identity(ABC), INTO)
 
 
@@ -209,7 +241,13 @@ PARTIAL = fp.Pullback(fp.Map.identity(ABC), INTO)
         (lambda: fp.equalizer(INTO, {"r": "a"}), fp.InputTypeError, "must be of type Map"),
         (lambda: fp.Pushout(INTO, OTHER), fp.CarrierError, "first has 'r', .* second has 's'"),
         (lambda: fp.equalizer(INTO, OTHER), fp.CarrierError, "first has 'r', .* second has 's'"),
-        (lambda: fp.coequalizer(INTO, fp.Map({"r": "a"})), fp.CarrierError, "has 'b', 'c'"),
+        (lambda: fp.coequalizer(INTO, ONTO), fp.CarrierError, "two maps .* first has 'b', 'c'"),
+        (lambda: fp.Pullback(ONTO, INTO), fp.CarrierError, "two maps .* second has 'b', 'c'"),
+        (
+            lambda: (INTO.dom + INTO.dom).descend(INTO, ONTO),
+            fp.CarrierError,
+            "two maps .* first has 'b', 'c'",
+        ),
         (lambda: (ABC + TWO).descend(INTO, INTO), fp.CarrierError, "side and the domain .* 'a'"),
         (lambda: (ABC * TWO).lift(INTO, INTO), fp.CarrierError, "second map and its side .* 'a'"),
         (

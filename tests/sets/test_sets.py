@@ -157,7 +157,8 @@ def test_a_python_set_is_put_in_order():
         (lambda: GRID.project(["x"]), "string of its own"),
         (lambda: GRID.project("x")(("a", 7)), "'y' has no level 7"),
         (lambda: GRID.project("x")("a0"), "not a cell"),
-        (lambda: fp.Grid({"x": [0], "y": []}).project("x"), "not onto"),
+        (lambda: fp.Grid({"x": [0], "y": []}).project("x"), "'y' has no level"),
+        (lambda: fp.Grid({"x": [0], "y": []}).coordinate("x"), "'y' has no level"),
         (lambda: fp.Grid({0: [0]}), "name"),
     ],
 )
