@@ -19,7 +19,7 @@ from fiberprod.engine.drawing import choose
 from fiberprod.engine.graph import Graph
 from fiberprod.engine.product import Factor, Product
 from fiberprod.engine.rows import Rows, check_listing, column, listing_limit, match, pairs
-from fiberprod.engine.rule import Rule
+from fiberprod.engine.rule import Lookup, Rule
 from fiberprod.engine.schedule import NOTHING, Outline, TooWideError
 from fiberprod.engine.semiring import BOOLEAN, MAX, SUM, Semiring
 from fiberprod.engine.sums import margins, push, size, total
@@ -209,6 +209,8 @@ def trimmed(vector: Product) -> Product:
 
     If finding them all would be costly, only those that contradict a fixed variable go.
     """
+    if any(isinstance(x, Lookup) and not len(x.rows) for _, xs in vector.factors for x in xs):
+        return Product(vector.cells)  # Only on an empty set is a lookup without rows.
     if vector.table is not None or all(vector.is_full(table) for table, _ in vector.factors):
         return vector
     support, factors = vector.support(), vector.factors

@@ -67,6 +67,8 @@ class Graph:
             for table, parts in factors
         ]
         scoped += self._defined()
+        if 0 in self.sizes.values():  # There is no cell, so no later step meets an empty axis.
+            scoped, self.scale, self.sizes = [], ZERO, {}
         self._is_pruned = len(scoped) > _UNPRUNED
         self._outline(self._narrowed(self._nodes(self._without_points(scoped))))
 
@@ -212,8 +214,6 @@ class Graph:
         return Table.grouped(Rows(sizes, columns, table.rows.shape), table.weights)
 
     def _outline(self, nodes: list[Node]) -> None:
-        if 0 in self.sizes.values():
-            nodes, self.scale, self.sizes = [], ZERO, {}
         outlines, self.tables = [x for x, _ in nodes], [table for _, table in nodes]
         covered = set(self.fixed).union(self._same, *[x.head or x.variables for x in outlines])
         # A variable that no table would be left to sum over counts once for each level.

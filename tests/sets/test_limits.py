@@ -228,6 +228,22 @@ def test_an_empty_set_with_a_huge_side_carries_a_vector():
         assert (list(empty), list(vector.items()), (vector + vector).total) == ([], [], 0)
 
 
+def test_vectors_pulled_onto_an_empty_set_add_up_and_save(tmp_path):
+    square = fp.Grid({"x": range(3), "y": range(3)})
+    hollow = fp.Grid({"x": range(3), "y": range(3), "none": []})
+    mixed = fp.Map.from_function(square, sum)
+    nowhere = fp.Pullback(fp.Map({"r": 0}, TWO), fp.Map({"s": 1}, TWO))
+    with always_planning():
+        fixed = fp.Vector.from_function(hollow, len) * fp.Vector([1], on=fp.Grid({"z": [0]}))
+        assert fixed.where({"x": 0}).total == 0
+        pairs = hollow * square
+        sparse = fp.Vector([0, 0, 0, 0, 1], on=mixed.cod).pull(pairs.snd >> mixed)
+        assert (sparse * fp.Vector([], on=hollow).pull(pairs.fst)).total == 0
+        pulled = fp.Vector([1, 2, 3], on=ABC).pull(fp.Map.from_function(nowhere, len, ABC))
+        fp.save(pulled, tmp_path / "pulled.json")
+        assert fp.load(tmp_path / "pulled.json") == pulled
+
+
 INTO, OTHER, ONTO = fp.Map({"r": "a"}, ABC), fp.Map({"s": "a"}, ABC), fp.Map({"r": "a"})
 PARTIAL = fp.Pullback(fp.Map.identity(ABC), INTO)
 
