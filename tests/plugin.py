@@ -1,8 +1,12 @@
 """Settings for every test, the doctests in the package and the docs included."""
 
+import gc
+
 import pytest
 from gmpy2 import mpq
 from hypothesis import HealthCheck, settings
+
+gc.set_threshold(100_000)  # With every engine imported, each full collection is slow.
 
 settings.register_profile(
     "seeded",
