@@ -59,6 +59,19 @@ def test_what_the_map_names_exists(item, functions, checks):
         assert name in ({law.name for law in laws.suites[suite]} if suite else TESTS), check
 
 
+def test_the_page_of_limits_names_every_limit():
+    named = set(re.findall(r"`([a-z_.]+\.[A-Z_]+)` \|", read("docs/limits.md")))
+    for name in named:
+        pkgutil.resolve_name(f"fiberprod.{name}")
+    package = ROOT / "fiberprod"
+    defined = {
+        ".".join([*path.relative_to(package).with_suffix("").parts, constant])
+        for path in package.rglob("*.py")
+        for constant in re.findall(r"^(MAX_\w+) =", read(path), re.M)
+    }
+    assert defined - named == set()
+
+
 def anchors(page):
     """The anchors that GitHub gives to a page's headings."""
     headings = re.findall(r"^#+ (.*)", prose(page), re.M)

@@ -40,7 +40,7 @@ class _Preview(NamedTuple):
 def constructor(kind: str, carrier: FinSet, v: Product) -> str:
     """The call that rebuilds a small value, or else a summary."""
     cells, remark = _preview(carrier, v)
-    entries = [f"{brief(label)}: {_literal(value)}" for label, value in cells]
+    entries = [f"{brief(label)}: {literal(value)}" for label, value in cells]
     if remark:
         shown = f": {listing(entries, 3)}" if cells else ""
         return f"<{kind} on {brief(carrier)}{shown}>"
@@ -154,7 +154,7 @@ def _is_hard_to_read(value: Scalar) -> bool:
     return is_long(value) or (is_fraction and len(str(value)) > 5)
 
 
-def _literal(value: Scalar) -> str:
+def literal(value: Scalar) -> str:
     if not isinstance(value, mpq):
         return brief(value)
     if "..." in (text := numeral(value)):

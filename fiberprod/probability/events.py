@@ -104,6 +104,8 @@ def _evidence(carrier: FinSet, key: object, wanted: Label) -> Factor:
             f"The event has the key {brief(key)}; a key is a variable of a Grid, or a Map out of "
             "the carrier such as `pullback.fst`."
         )
+    if isinstance(wanted, np.ndarray) and wanted.ndim == 1:
+        wanted = list(wanted)
     several = isinstance(wanted, _SEVERAL) and wanted not in cod
     labels: Collection[Label] = clean(wanted) if several else [wanted]
     if isinstance(key, str) and isinstance(carrier, Grid):

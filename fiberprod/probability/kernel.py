@@ -284,10 +284,11 @@ class Kernel:
     def __repr__(self) -> str:
         if self.dom.size * self.cod.size > 2 * SHOWN:
             return f"<Kernel from {brief(self.dom)} to {brief(self.cod)}>"
-        text = "Kernel({" + ", ".join(f"{brief(x)}: {self(x)!r}" for x in self.dom) + "})"
         if type(self.dom) is FinSet:
-            return text
-        return f"(Kernel.from_map(Map.from_function({self.dom!r}, lambda x: x)) >> {text})"
+            return "Kernel({" + ", ".join(f"{brief(x)}: {self(x)!r}" for x in self.dom) + "})"
+        rows = (", ".join(display.literal(self._row(x)[y]) for y in self.cod) for x in self.dom)
+        matrix = ", ".join(f"[{row}]" for row in rows)
+        return f"Kernel.from_matrix([{matrix}], {self.dom!r}, {self.cod!r})"
 
     _repr_pretty_ = pretty
 

@@ -7,6 +7,8 @@ adjoint to each other: (v.aggregate(p) * w).total == (v * w.pull(p)).total.
 
 from __future__ import annotations
 
+import math
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, tee
@@ -298,6 +300,8 @@ class Vector:
             return floats
         if len(rows.sizes) > MAX_DIMENSIONS:
             raise TooLargeError(f"An array has at most {MAX_DIMENSIONS} axes; take a marginal.")
+        if math.prod(filter(None, rows.sizes)) > sys.maxsize // floats.itemsize:
+            raise TooLargeError("Even an empty array cannot have this shape; take a marginal.")
         return floats.reshape(rows.sizes)
 
     def to_xarray(self) -> Any:

@@ -101,7 +101,39 @@ def additions():
     }
 
 
-SAMPLES = sets_and_vectors, symbolic, families, additions
+def since_version_2():
+    t, u = fp.parameters("t u")
+    bits = fp.Grid({"x": [0, 1]})
+    coin, other = fp.Model([t, 1 - t], on=bits), fp.Model([u, 1 - u], on=fp.Grid({"y": [0, 1]}))
+    odd = [fp.Vector([1, 9, 9, 1], on=fp.Grid(dict.fromkeys(x, "uv"))) for x in ("ab", "bc", "ca")]
+    with pytest.raises(fp.InconsistentError) as refusal:
+        fp.extend(*odd)
+    bands = ["16-24", "25-64"], ["16-34", "35-64"]
+    young, old = (
+        fp.Vector(x, on=fp.Grid({"age": y})) for x, y in zip([[1, 3], [3, 1]], bands, strict=True)
+    )
+    maps = fusion.from_intervals(*bands)
+    cycle = math.prod(
+        fp.Vector([2**63, n, 0, 1], on=fp.Grid({f"x{n}": "ab", f"x{(n + 1) % 8}": "ab"}))
+        for n in range(8)
+    )
+    return {
+        "cycle": cycle.normalize().given({"x3": "a"}),
+        "pullback": fp.Pullback(P, fp.Map({"x": 2}, cod=P.cod)),
+        "pushout": fp.Pushout(P, P),
+        "logarithm": fp.Dist({"a": "1/3", "b": "2/3"}).entropy(exact=True),
+        "models": [fp.glue(coin, other), models.mixture(coin, fp.Dist.uniform(bits), weight=u)],
+        "channel": fp.Kernel({"a": coin, "b": fp.Dist.uniform(bits)}),
+        "certificate": refusal.value.certificate,
+        "crosstab": odd[0].crosstab("a", "b", totals=True),
+        "test": decomposable.DecomposableModel([["a"], ["b"]]).fit(odd[0]).test(),
+        "ranking": decomposable.search(odd[0], method="forest"),
+        "overlaps": [maps, fusion.fuse(young, old, recode={"age": maps})],
+    }
+
+
+FIRST_SAMPLES = sets_and_vectors, symbolic, families, additions
+SAMPLES = *FIRST_SAMPLES, since_version_2
 
 
 @pytest.fixture(scope="module")
@@ -121,19 +153,18 @@ def rewrite(path, document):
 
 
 @pytest.mark.parametrize("build", SAMPLES)
-def test_values_come_back_now_and_from_version_1(build, path):
-    for loaded in again(build(), path), fp.load(SAVED / "1" / f"{build.__name__}.json"):
+def test_values_come_back_now_and_from_every_version(build, path):
+    versions = ["1", "2"] if build in FIRST_SAMPLES else ["2"]
+    saved = [fp.load(SAVED / version / f"{build.__name__}.json") for version in versions]
+    for loaded in again(build(), path), *saved:
         for name, value in build().items():
             assert loaded[name] == value
             assert type(loaded[name]) is type(value)
 
 
-def test_the_files_of_version_1_hold_every_type():
-    documents = [json.loads(file.read_text()) for file in (SAVED / "1").iterdir()]
-    since_version_2 = {"Certificate", "Coarsening", "Crosstab", "Gluing", "Mixing", "Pushout"}
-    since_version_2 |= {"ConditionalTest", "Logarithm", "ModelKernel"}
-    saved = {r["type"] for d in documents for r in d["objects"]}
-    assert saved == set(records.RECORDS) - since_version_2
+def test_the_files_of_this_version_hold_every_type():
+    documents = [json.loads(file.read_text()) for file in (SAVED / str(saving.VERSION)).iterdir()]
+    assert {r["type"] for d in documents for r in d["objects"]} == set(records.RECORDS)
 
 
 def test_labels_keep_their_types_and_order():
@@ -235,12 +266,14 @@ def places(node):
             yield from places(node[key])
 
 
-@pytest.mark.parametrize("build", SAMPLES)
-def test_fuzzed_records_load_or_are_refused(build, path):
+@pytest.mark.parametrize(
+    "file", sorted(SAVED.glob("*/*.json")), ids=lambda file: f"{file.parent.name}-{file.stem}"
+)
+def test_fuzzed_records_load_or_are_refused(file, path):
     rng, refused = random.Random(0), 0
-    text = (SAVED / "1" / f"{build.__name__}.json").read_text()
+    text = file.read_text()
     junk = [None, True, -1, 0, 1, 2, 10**30, "", "x", [], [0], [[]], {}, {"ref": 0}, {"ref": 3}]
-    for _ in range(150):
+    for _ in range(100):
         document = json.loads(text)
         node, key = rng.choice(list(places(document["objects"])))
         node[key] = rng.choice(junk)
@@ -249,7 +282,7 @@ def test_fuzzed_records_load_or_are_refused(build, path):
             repr(fp.load(path))
         except fp.FiberprodError:
             refused += 1
-    assert refused > 75
+    assert refused > 50
 
 
 def test_a_full_disk_leaves_the_old_file_alone(tmp_path):

@@ -175,3 +175,14 @@ def test_samples_of_a_deep_pullback_need_no_recursion():
     assert sample == twin != other
     assert hash(sample) == hash(twin)
     assert (sample.index(twin[2]), sample.count(twin[1]), other[0] in sample) == (2, 1, False)
+
+
+def test_an_array_of_levels_is_evidence_on_any_of_them():
+    f = fp.Dist.uniform(fp.Grid({"x": "abc"}))
+    assert f.prob({"x": np.array(["a", "c"])}) == mpq(2, 3)
+
+
+def test_an_empty_array_of_an_impossible_shape_is_refused():
+    hollow = fp.Grid({f"x{n}": range(10) for n in range(30)} | {"none": []})
+    with pytest.raises(fp.TooLargeError):
+        fp.Vector({}, on=hollow).to_numpy()

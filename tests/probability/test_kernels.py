@@ -188,3 +188,10 @@ def test_a_kernel_shows_as_a_table_of_bounded_size():
     for on in fp.FinSet(range(500)), fp.Grid({f"x{n}": B for n in range(80)}):
         assert len(fp.Kernel.identity(on)._repr_html_()) < 9000
     assert pickle.loads(pickle.dumps(STEP)) == STEP
+
+
+def test_a_kernel_on_a_grid_prints_as_its_matrix():
+    grid = fp.Grid({"x": "ab"})
+    kernel = fp.Kernel.from_matrix([[1, 0], ["1/3", "2/3"]], grid, grid)
+    assert repr(kernel).startswith("Kernel.from_matrix([[1, 0], ['1/3', '2/3']], Grid(")
+    assert eval(repr(kernel), {"Kernel": fp.Kernel, "Grid": fp.Grid}) == kernel
