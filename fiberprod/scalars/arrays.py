@@ -364,7 +364,8 @@ class Packed(Scalars):
         is_short = self.top.bound < WORD > self.bottom.bound
         if is_short and (settled := self.over_one_denominator()).bottom is None:
             return settled
-        return Packed(*self.top.cancel(self.bottom), self.unit).over_one_denominator()
+        settled = Packed(*self.top.cancel(self.bottom), self.unit).over_one_denominator()
+        return self if is_short and settled.bottom else settled  # A fiber keeps its denominator.
 
     def scaled(self, number: Scalar) -> Scalars:
         if type(number) is mpq and number > 0:
