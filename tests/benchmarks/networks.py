@@ -21,9 +21,9 @@ SHAPES = {
     "medium": (37, 4, 3, 10, 2),
     "dense": (27, 5, 3, 14, 6),
     "long": (70, 4, 3, 10, 7),
-    "binary": (220, 2, 4, 25, 3),
-    "pedigree": (440, 3, 2, 40, 1),
-    "wide": (180, 15, 2, 35, 4),
+    "binary": (220, 2, 3, 14, 3),
+    "pedigree": (440, 3, 2, 14, 1),
+    "wide": (180, 15, 2, 10, 4),
 }
 WIDE = "wide", "munin1"
 TARGETS = {"first": 1, "further": 2, "wide": 2, "rows": 10}
