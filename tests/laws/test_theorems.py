@@ -220,6 +220,47 @@ def a_caught_error_is_no_remainder(some):
     return rest, 0
 
 
+def raises(action):
+    try:
+        action()
+    except Exception:
+        return True
+    return False
+
+
+def an_empty_set_runs_its_cell_function(some):
+    def cell(_):
+        raise fp.ZeroMassError("There is no mass.")
+
+    event = some.event(some.finset())
+    return raises(lambda: fp.Vector.from_function(event, cell)), True
+
+
+def a_request_under_another_name_serves_every_cell(some):
+    on, number = some.finset(), some.number
+    v = fp.Vector.from_function(on, lambda _: number())
+    return v[some.element(on)], v[some.element(on)]
+
+
+def a_mean_needs_no_function(some):
+    return some.dist(some.finset()).expect(), 1
+
+
+def a_mean_takes_no_keyword(some):
+    f = some.dist(some.finset())
+    return raises(lambda: f.expect(func=lambda _: 1)), True
+
+
+def a_number_cannot_be_compared_with_a_vector(some):
+    c, v = some.number(), some.vector(some.finset())
+    return raises(lambda: c == v), True
+
+
+def a_point_has_no_events(some):
+    point = fp.Map.terminal(fp.FinSet("a")).cod
+    return raises(lambda: some.event(point)), True
+
+
 def a_grid_ignores_its_names(some):
     on = some.finset()
     return ones(fp.Grid({"x": on})), ones(fp.Grid({"y": on}))
@@ -251,6 +292,12 @@ def a_weight_is_at_most_its_square(some):
         one_branch_serves_every_cell,
         a_swallowed_loop_is_no_loop,
         a_caught_error_is_no_remainder,
+        an_empty_set_runs_its_cell_function,
+        a_request_under_another_name_serves_every_cell,
+        a_mean_needs_no_function,
+        a_mean_takes_no_keyword,
+        a_number_cannot_be_compared_with_a_vector,
+        a_point_has_no_events,
         a_grid_ignores_its_names,
         a_weight_is_at_most_its_square,
     ],
@@ -258,6 +305,20 @@ def a_weight_is_at_most_its_square(some):
 def test_a_false_law_has_a_witness_and_no_derivation(statement):
     assert not is_derived(statement)
     assert laws.check(laws.law(statement), by="theorem").refuted
+
+
+def test_a_refusal_in_a_cell_does_not_skip_the_empty_set():
+    def refusing():
+        raise fp.ZeroMassError("There is no mass.")
+
+    @laws.law(about=refusing, inputs="any")
+    def statement(some, operation):
+        event = some.event(some.finset())
+        yield 1, 1
+        yield fp.Vector.from_function(event, lambda _: operation()).total, 1
+
+    assert "skips the case label by label" in attempt(statement).reason
+    assert laws.check(statement, by="enumeration").refuted
 
 
 def test_numbers_overrule_the_derivation_of_an_impure_law():

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import attrs
 
+from fiberprod.laws.supply import Skipped
 from fiberprod.laws.theorems.printing import residue
 from fiberprod.laws.theorems.rules import Calculation, Definition, Fold, Implication, KnownSum
 from fiberprod.laws.theorems.search import Theory, uncertain
@@ -122,10 +123,18 @@ class Argument:
 
     @contextmanager
     def in_cell(self, membership: Polynomial) -> Iterator[None]:
+        """On an empty set a cell function never runs, so its error must not reach the law."""
         before = self.context, self.is_in_cell
         self.context, self.is_in_cell = self.context * membership, True
         try:
             yield
+        except (Exception, Skipped) as error:
+            what = (
+                "skips the case" if isinstance(error, Skipped) else f"raises {type(error).__name__}"
+            )
+            reason = f"it {what} label by label; write the cell as one formula."
+            self.blame(reason, traceback.extract_tb(error.__traceback__))
+            raise Outside from None
         finally:
             self.context, self.is_in_cell = before
 

@@ -78,6 +78,7 @@ class Number(Opaque):
         return number(power)
 
     def __eq__(self, other: object) -> bool:
+        sides = self.formula, formula_of(other)
         argument, gap = RUNNING.get(), abstract(self - other, Number).formula
 
         def build_in(answer: bool) -> None:
@@ -86,7 +87,6 @@ class Number(Opaque):
 
         if argument.claim is None and argument.is_nonzero(gap, ONE, "two numbers differ"):
             return False
-        sides = self.formula, formula_of(other)
         return argument.decide((), sides, None, build_in)
 
     __hash__ = Opaque.__hash__

@@ -4,7 +4,9 @@ Operands are built from a margin and shares, as they are in numbers, so consiste
 hypothesis. `cospan`, `zigzag`, `operands`, `chain` and `assume` are inherited.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
+from inspect import ismethod
 from typing import Any
 
 from fiberprod.laws.scope import Inputs
@@ -40,8 +42,8 @@ class AbstractSource(Source):
         self._elements = 0
 
     def __getattribute__(self, name: str) -> Any:
-        RUNNING.get().require_whole_law("asks `some` for inputs")
-        return super().__getattribute__(name)
+        found = super().__getattribute__(name)
+        return partial(_outside_cells, found) if ismethod(found) else found
 
     def __getattr__(self, name: str) -> Any:
         return unsupported("an input that has no abstract form")()
@@ -99,7 +101,7 @@ class AbstractSource(Source):
         return label_of(label)
 
     def event(self, on: Any) -> Any:
-        if set_of(on).form:
+        if (on := set_of(on)).form:
             unsupported("an event on a grid")()
         member = Polynomial.of(weight("EFG", on.nodes, Kind.NONNEGATIVE))
         return on.cut(RUNNING.get().power(member, 0))
@@ -154,6 +156,11 @@ class AbstractSource(Source):
         return self.refinement(
             margin if self._is_consistent else self._dist(q.cod, positive), q, positive
         )
+
+
+def _outside_cells(method: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    RUNNING.get().require_whole_law("asks `some` for inputs")
+    return method(*arguments, **options)
 
 
 def _mass(positive: bool) -> Kind:

@@ -140,9 +140,9 @@ class AbstractDist(AbstractVector, Dist):
     def given(self, event: Any) -> Any:
         return self.where(event).normalize()
 
-    def expect(self, *functions: Any) -> Any:
+    def expect(self, func: Any, *more: Any) -> Any:
         product = self
-        for function in functions:
+        for function in func, *more:
             product *= _from_function(Vector, self.carrier, function)
         return product.total
 
