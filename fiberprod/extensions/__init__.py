@@ -10,5 +10,6 @@ from fiberprod.extensions.certificates import Certificate
 from fiberprod.extensions.couplings import Bounds, rectangle_bounds
 from fiberprod.extensions.entropy import extend
 from fiberprod.extensions.equations import shortfall
+from fiberprod.extensions.family import checked_table
 from fiberprod.extensions.populations import populate
 from fiberprod.extensions.ranges import bounds, frechet_bounds

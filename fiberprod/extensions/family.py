@@ -30,6 +30,7 @@ from fiberprod.probability import (
     require_rational,
 )
 from fiberprod.sets import Grid, named, projection, shared, subgrid, union
+from fiberprod.sets.finset import mismatch
 from fiberprod.sets.lookalikes import hint
 from fiberprod.text import brief, count, number
 
@@ -48,11 +49,11 @@ class Family:
     def of(tables: Iterable[Vector], within: Event | Vector | None) -> Family:
         if isinstance(tables, Vector | Mapping | str) or not isinstance(tables, Iterable):
             raise InputTypeError(f"Give the tables in a list, not {brief(tables)}.")
-        checked = [_checked(table, f"Table {n}") for n, table in enumerate(tables, 1)]
+        checked = [checked_table(table, f"Table {n}") for n, table in enumerate(tables, 1)]
         if not checked:
             raise InputValueError("There are no tables; give at least one.")
         grid = union([named(table.carrier) for table in checked])
-        aligned = [_aligned(table, grid, f"Table {n}") for n, table in enumerate(checked, 1)]
+        aligned = [_aligned(x, grid, f"table {n}", checked) for n, x in enumerate(checked, 1)]
         _compare_in_pairs(aligned)
         family = Family(grid, tuple(aligned))
         return family if within is None else attrs.evolve(family, masks=family._masks(within))
@@ -68,14 +69,14 @@ class Family:
 
     def checked(self, table: Vector, role: str) -> Vector:
         """A further table on some of the variables, with the family's order of levels."""
-        table = _checked(table, role)
+        table = checked_table(table, role)
         names = self.grid.variables
         if strangers := [name for name in named(table.carrier).variables if name not in names]:
             raise CarrierError(
                 f"{role} has the variable {brief(strangers[0])}, which no table has; take its "
                 f"marginal on the others.{hint(strangers, names)}"
             )
-        return _aligned(table, self.grid, role)
+        return _aligned(table, self.grid, role, self.tables)
 
     def scope(self, event: Event) -> tuple[str, ...]:
         """The variables that an event reads. A predicate or a set of cells reads them all."""
@@ -127,7 +128,8 @@ def possible_cells(grid: Grid, tables: Iterable[Vector], room: int = MAX_CLIQUE_
     return cells
 
 
-def _checked(table: Vector, role: str) -> Vector:
+def checked_table(table: Vector, role: str) -> Vector:
+    """A vector of non-negative rationals on a grid. A refusal calls it by its role."""
     if isinstance(table, Vector):
         require_rational(table, role)
     elif isinstance(table, list | tuple) and table and isinstance(table[0], Vector):
@@ -137,16 +139,20 @@ def _checked(table: Vector, role: str) -> Vector:
     except InputValueError as error:
         raise InputValueError(f"{role}: {error}") from None
     if not isinstance(table.carrier, Grid):
-        raise InputTypeError(f"{role} has no named variables; build it with `on=Grid(...)`.")
+        raise InputTypeError(f"{role} must have named variables; build it with `on=Grid(...)`.")
     return table
 
 
-def _aligned(table: Vector, grid: Grid, role: str) -> Vector:
+def _aligned(table: Vector, grid: Grid, role: str, tables: Sequence[Vector]) -> Vector:
+    """On the grid's levels. Those of each variable are from the first of `tables` that has it."""
     own = named(table.carrier)
     try:
         projection(grid, own)
-    except CarrierError as error:
-        raise CarrierError(f"{role} does not match an earlier table. {error}") from None
+    except CarrierError:
+        name = next(x for x in own.variables if own.levels(x) != grid.levels(x))
+        first = next(n for n, x in enumerate(tables, 1) if name in named(x.carrier).variables)
+        roles = f"The levels of {brief(name)} in table {first} and in {role}"
+        raise mismatch(grid.levels(name), own.levels(name), roles) from None
     return Vector(table, on=subgrid(grid, own.variables))
 
 

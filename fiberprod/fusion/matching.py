@@ -13,6 +13,7 @@ from fiberprod.errors import (
     UnknownLabelError,
     ZeroMassError,
 )
+from fiberprod.extensions import checked_table
 from fiberprod.fusion.coarsening import Coding, possible_pairs
 from fiberprod.fusion.overlaps import Overlaps
 from fiberprod.fusion.result import Dropped, Fusion
@@ -23,10 +24,8 @@ from fiberprod.probability import (
     gaps,
     indicator,
     multiply,
-    nonnegative,
     parts,
     require_observations,
-    require_rational,
 )
 from fiberprod.probability.formula import Differences
 from fiberprod.sets import FinSet, Grid, Map, inclusion, named, shared
@@ -72,8 +71,7 @@ def fuse(
     require(drop, bool, "`drop`")
     sources = [a, b, margin] if isinstance(margin, Vector) else [a, b]
     for role, source in zip(_SOURCES, sources, strict=False):
-        require_rational(nonnegative(source, f"The {role}"), f"The {role}")
-        require_observations(source, f"The {role}")
+        require_observations(checked_table(source, f"The {role}"), f"The {role}")
     grids = [named(source.carrier) for source in sources]
     check_variables([grid.variables for grid in grids])
     common = tuple(shared(grids[0], grids[1]))

@@ -118,7 +118,7 @@ def test_a_certificate_is_a_value(tmp_path):
     ("error", "message", "other", "options"),
     [
         (fp.InputValueError, "Table 2.*at least 0", table([5, -1], "b"), {}),
-        (fp.CarrierError, "Table 2.*'a'", table([3, 1], a="01"), {}),
+        (fp.CarrierError, "'a'.*table 2", table([3, 1], a="01"), {}),
         (fp.InputTypeError, "Table 2.*named", fp.Vector({0: 4}), {}),
         (fp.InputTypeError, "Table 2.*unpack", [table([3, 1], "a")], {}),
         (fp.CarrierError, "`start`.*'z'", table([2, 2], "b"), {"start": table([1, 1], "z")}),
@@ -137,3 +137,14 @@ def test_limits():
         fp.extend(*ring(*["1/3"] * 30), within=lambda cell: True)
     with pytest.raises(fp.TooLargeError, match="tolerance"):
         fp.extend(*ring(*["1/3"] * 3), tolerance=mpq(1, 4**entropy.MAX_BITS))
+
+
+def test_levels_that_differ_name_both_tables():
+    a, b, wider = (
+        fp.Vector({("x",): 1}, on=fp.Grid({name: levels}))
+        for name, levels in [("a", "xy"), ("b", "xy"), ("b", "xyz")]
+    )
+    with pytest.raises(fp.CarrierError, match=r"in table 2 and in table 3 .* second has 'z'"):
+        fp.extend(a, b, wider)
+    with pytest.raises(fp.CarrierError, match=r"in table 2 and in `start` .* first has 'z'"):
+        fp.extend(a, wider, start=b)

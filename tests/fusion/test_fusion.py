@@ -133,7 +133,6 @@ SAME = {"u": "u", "v": "v"}
     ("arguments", "error", "message"),
     [
         ({"a": pd.DataFrame()}, fp.InputTypeError, "first survey must be of type Vector"),
-        ({"a": fp.Vector({"u": 1})}, fp.InputTypeError, "no named variables"),
         ({"b": table([1, -1], x="uv")}, fp.InputValueError, "at least 0"),
         ({"b": table([0, 0], x="uv")}, fp.ZeroMassError, "second survey must have a positive"),
         ({"b": table([1, 1], x="UV"), "drop": True}, fp.ZeroMassError, "fewer variables[.]"),
@@ -148,6 +147,9 @@ SAME = {"u": "u", "v": "v"}
             fp.InputValueError,
             "x_1",
         ),
+        ({"b": -B}, fp.InputValueError, "^The second survey: .* at least 0"),
+        ({"a": fp.Vector({"x": 1})}, fp.InputTypeError, "^The first survey must have named"),
+        ({"margin": fp.Vector({"x": 1})}, fp.InputTypeError, "^The totals "),
     ],
 )
 def test_refusals(arguments, error, message):
