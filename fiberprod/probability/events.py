@@ -42,8 +42,10 @@ def restricted(v: Product, carrier: FinSet, event: Event) -> Product:
         return Product.of(v.cells, Table(rows, v.entries(rows)), v.semiring)
     if callable(event):
         return _times_each(v, carrier, lambda labels: _truths([event(x) for x in labels]))
+    is_label = isinstance(event, str | tuple | int)
+    example = f", such as {{{brief(event)}}}" if is_label else ""
     raise InputTypeError(
-        f"{brief(event)} is not an event; give a set of labels, such as {{{brief(event)}}}, "
+        f"{brief(event)} is not an event; give a set of labels{example}, "
         "a predicate, or a dict {variable: level}."
     )
 
