@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 
@@ -29,6 +30,7 @@ from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.integers import WORD, Array
 
 _BATCH = 2**16
+_SLICE = 4096
 _CHEAP = 10**7  # Multiplications.
 _STORED = 2**21  # Pairs with no more codes than this are listed whole.
 
@@ -172,6 +174,14 @@ def stream(vector: Product, cells: Iterator[Rows]) -> Iterator[Scalar]:
     if vector.cells.are_few:
         return chain.from_iterable(map(vector.entries, cells))
 
+    def stored(table: Table) -> Iterator[Scalars]:
+        for rows in cells:
+            if rows.is_box:
+                slices = (slice(n, n + _SLICE) for n in range(0, len(rows), _SLICE))
+                yield from map(table.weights.rearranged, map(itemgetter, slices))
+            else:
+                yield from map(table.listed, pieces(iter([rows])))
+
     def computed(vector: Product) -> Iterator[Scalars]:
         unread = sum(len(table.rows) for table, _ in vector.factors) if not vector.table else 0
         for rows in pieces(cells):
@@ -180,14 +190,15 @@ def stream(vector: Product, cells: Iterator[Rows]) -> Iterator[Scalar]:
             unread -= len(rows)
             yield vector.entries(rows)
 
-    return chain.from_iterable(computed(vector))
+    table = vector.table
+    return chain.from_iterable(stored(table) if table and table.rows.is_box else computed(vector))
 
 
 def in_order(cells: Cells) -> Iterator[Rows]:
     """All cells, in order and a batch at a time. Too many are refused at once."""
     if cells.pairing is None:
         check_listing(cells.bound if cells.bound < WORD else math.prod(cells.sizes), cells.width)
-    elif not cells.is_small and (_has_costly_side(cells) or size(cells) * cells.width > _STORED):
+    elif not cells.is_small and (_has_costly_side(cells) or _are_many(cells)):
         return batches(Product(cells))
     return iter([cells.rows])
 
@@ -195,6 +206,10 @@ def in_order(cells: Cells) -> Iterator[Rows]:
 def all_rows(cells: Cells) -> Rows:
     """All cells, in order and at once."""
     return _listed(Product(cells).support()) if _has_costly_side(cells) else cells.rows
+
+
+def _are_many(cells: Cells) -> bool:
+    return cells.bound * cells.width > _STORED and size(cells) * cells.width > _STORED
 
 
 def _has_costly_side(cells: Cells) -> bool:
