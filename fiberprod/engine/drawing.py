@@ -5,6 +5,8 @@ not small integers are scaled and rounded up; a row's last ticket then wins only
 probability that was rounded up, and otherwise the draw is repeated. So there is no bias at all.
 """
 
+from __future__ import annotations
+
 import numpy as np
 
 from fiberprod.engine.rows import fibers

@@ -5,6 +5,8 @@ Dealing the cliques of a perfect sequence in turn then makes every population of
 with those margins equally likely. Only integers are used, so there is no bias at all.
 """
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

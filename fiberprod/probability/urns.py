@@ -10,6 +10,8 @@ So the i-th block of w values on a side is proposed with a chance in proportion 
 k in it is kept with the chance 2^i f(k) / f(mode). Floats settle that only beyond their error.
 """
 
+from __future__ import annotations
+
 import math
 
 import numpy as np
