@@ -16,7 +16,7 @@ from fiberprod.engine.rows import Rows, box
 from fiberprod.engine.rule import Axes, Rule, are_plain, reads
 from fiberprod.engine.sums import push
 from fiberprod.engine.table import Table
-from fiberprod.scalars.arrays import Scalars, integers
+from fiberprod.scalars.arrays import Scalars, flags
 from fiberprod.scalars.integers import Array
 
 _WORK = 2**21  # Multiplications in one batch, which bound its memory.
@@ -73,8 +73,6 @@ def _with_cases(
     for axis, codes in observed.items():
         if axis not in sliced:
             allowed = (codes[:, None] == np.arange(sizes[axis])) | (codes[:, None] < 0)
-            factors.append(
-                Factor(Table(box(allowed.shape), integers(allowed.ravel())), (case, axis))
-            )
+            factors.append(Factor(Table(box(allowed.shape), flags(allowed.ravel())), (case, axis)))
     cells = Cells((*[1 if axis in sliced else size for axis, size in enumerate(sizes)], cases))
     return Product(cells, tuple(factors), vector.scale)

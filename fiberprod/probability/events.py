@@ -14,7 +14,7 @@ from fiberprod import engine
 from fiberprod.engine import Cells, Factor, Product, Rule, Table
 from fiberprod.errors import InputTypeError, InputValueError
 from fiberprod.probability.reading import entries
-from fiberprod.scalars.arrays import Scalars, integers, ones
+from fiberprod.scalars.arrays import Scalars, flags, ones
 from fiberprod.scalars.field import Scalar
 from fiberprod.sets import FinSet, Grid, Label, Map, check_names, clean, codes
 from fiberprod.text import brief
@@ -93,7 +93,7 @@ def _truths(answers: list[object]) -> Scalars:
         if not issubclass(kind, int | np.bool_ | np.integer):
             name = "None" if kind is type(None) else f"a {kind.__name__}"
             raise InputTypeError(f"The event's predicate returned {name}; return a bool.")
-    return integers(np.fromiter(map(bool, answers), bool))
+    return flags(np.fromiter(map(bool, answers), bool))
 
 
 def _evidence(carrier: FinSet, key: object, wanted: Label) -> Factor:

@@ -4,7 +4,7 @@ from fiberprod import engine
 from fiberprod.engine import Table
 from fiberprod.probability.parts import from_table
 from fiberprod.probability.vector import Vector
-from fiberprod.scalars.arrays import add, integers
+from fiberprod.scalars.arrays import add, flags
 
 
 def minimum(v: Vector, w: Vector) -> Vector:
@@ -16,5 +16,5 @@ def minimum(v: Vector, w: Vector) -> Vector:
     tables = map(engine.tabulated, (v._product, w._on(v.carrier, "The carriers")))
     rows, first, second = engine.aligned(*tables)
     is_greater = first.exceeds(second)
-    lesser = add(first * integers(~is_greater), second * integers(is_greater))
+    lesser = add(first * flags(~is_greater), second * flags(is_greater))
     return from_table(v.carrier, Table(rows, lesser))
