@@ -40,5 +40,5 @@ from fiberprod.engine.rows import (
 from fiberprod.engine.rule import Axes, Lookup, Part, Rule, moved, permutation
 from fiberprod.engine.schedule import TooWideError
 from fiberprod.engine.semiring import Semiring
-from fiberprod.engine.sums import eliminated, margins, push, size, total
+from fiberprod.engine.sums import eliminated, margins, normalized, push, size, total
 from fiberprod.engine.table import Table, aligned

@@ -7,14 +7,13 @@ variables, and every other table is sliced there.
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain
 
 from fiberprod.engine.cells import Cells
-from fiberprod.engine.narrowing import Node, narrowed, possible_levels
-from fiberprod.engine.ordering import Scope
+from fiberprod.engine.heads import Node, headed, outlined, parents_first
+from fiberprod.engine.narrowing import narrowed, possible_levels
 from fiberprod.engine.product import Block, Factor, Product, flattened
 from fiberprod.engine.rows import Rows, box
 from fiberprod.engine.rule import Axes, Lookup, Part, are_plain, moved
@@ -24,7 +23,6 @@ from fiberprod.engine.table import Table
 from fiberprod.scalars.arrays import ONE, ZERO, ones
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.integers import Array
-from fiberprod.scalars.oracle import formally
 
 _UNPRUNED = 3  # With no more factors than this, looking for heads costs more than it saves.
 
@@ -69,8 +67,9 @@ class Graph:
         scoped += self._defined()
         if 0 in self.sizes.values():  # There is no cell, so no later step meets an empty axis.
             scoped, self.scale, self.sizes = [], ZERO, {}
+        self.is_rational = all(table.weights.is_rational for _, table in scoped)
         self._is_pruned = len(scoped) > _UNPRUNED
-        self._outline(self._narrowed(self._nodes(self._without_points(scoped))))
+        self._outline(parents_first(self._narrowed(self._nodes(self._without_points(scoped)))))
 
     def run(self, plan: Plan, semiring: Semiring) -> list[list[tuple[Axes, Table]]]:
         """The tables of each of the plan's answers, with their variables."""
@@ -178,7 +177,7 @@ class Graph:
         for scope, table in scoped:
             head = NOTHING
             if self._is_pruned and table not in self.definitions:
-                outline, table, total = table.remembered(scope, _headed, scope, seen)
+                outline, table, total = table.remembered(scope, headed, scope, seen)
                 seen.update(scope)
                 if total is not ONE:
                     self.scale = self.scale * total
@@ -190,13 +189,13 @@ class Graph:
             if not untouched(scope) or len(set(scope)) < len(scope):
                 scope, table = table.sliced(scope, self.fixed)
             if scope:
-                nodes.append((_outlined(scope, table, head), _settled(table)))
+                nodes.append((outlined(scope, table, head), _settled(table)))
             else:
                 self.scale = self.scale * table.weights.total()
         return nodes
 
     def _narrowed(self, nodes: list[Node]) -> list[Node]:
-        if not (self._is_pruned and (levels := possible_levels(nodes))):
+        if not (self._is_pruned and self.is_rational and (levels := possible_levels(nodes))):
             return nodes
         self.levels = {x: codes for x, codes in levels.items() if len(codes) > 1}
         self.fixed.update((x, int(codes[0])) for x, codes in levels.items() if len(codes) == 1)
@@ -214,6 +213,7 @@ class Graph:
         return Table.grouped(Rows(sizes, columns, table.rows.shape), table.weights)
 
     def _outline(self, nodes: list[Node]) -> None:
+        self.nodes = nodes
         outlines, self.tables = [x for x, _ in nodes], [table for _, table in nodes]
         covered = set(self.fixed).union(self._same, *[x.head or x.variables for x in outlines])
         # A variable that no table would be left to sum over counts once for each level.
@@ -226,45 +226,7 @@ class Graph:
         self.outlines = tuple(outlines)
 
 
-def _outlined(scope: Axes, table: Table, head: Scope) -> Outline:
-    rows = table.rows
-    return Outline(scope, rows.sizes, None if rows.is_box else len(rows), head)
-
-
 def _settled(table: Table) -> Table:
     """The table in the form that is cheapest to add."""
     weights = table.remembered("settled", lambda table: table.weights.settled())
     return table if weights is table.weights else Table(table.rows, weights)
-
-
-def _headed(table: Table, scope: Axes, seen: set[int]) -> tuple[Outline, Table, Scalar]:
-    """The table's outline and the table as a conditional, with the number that it is over."""
-    if len(set(scope)) < len(scope):
-        return _outlined(scope, table, NOTHING), table, ONE
-    new = tuple([n for n, variable in enumerate(scope) if variable not in seen])
-    table, columns, total = table.remembered(("head", new), _conditional, new)
-    return _outlined(scope, table, frozenset([scope[n] for n in columns])), table, total
-
-
-def _conditional(table: Table, new: Axes) -> tuple[Table, Axes, Scalar]:
-    """The table over a number, columns on which that was computed to sum to one, and the number.
-
-    The likeliest such columns are the `new` ones, whose variables no earlier factor has.
-    """
-    rows, weights, width = table.rows, table.weights, len(table.rows.sizes)
-    table = Table(rows, weights.settled())
-    candidates = [new] if 0 < len(new) < width else []
-    if weights.is_rational and table.cells <= 64 * len(rows):
-        candidates += [(n,) for n in reversed(range(width)) if (n,) != new]
-    if weights.is_rational and len(new) == width:
-        candidates.append(new)
-    for head in candidates:
-        tail = rows.select([n for n in range(width) if n not in head])
-        if (size := math.prod(tail.sizes)) <= len(rows):
-            with formally():  # What is remembered of a table has to hold at every point.
-                total = table.weights.sum_by(tail.keys, size).common()
-                if total == 1:
-                    return table, head, ONE
-            if total is not None and weights.is_rational and total > 0:
-                return Table(rows, table.weights.scaled(1 / total)), head, total
-    return table, (), ONE

@@ -6,68 +6,91 @@ level may rule out further ones in other tables, and so on until none changes (a
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from fiberprod.engine.heads import Node
 from fiberprod.engine.rows import box
 from fiberprod.engine.rule import Axes
-from fiberprod.engine.schedule import Outline
 from fiberprod.engine.table import Table
 from fiberprod.scalars.integers import Array
 
-_LARGE = 2**20
 _WORTHWHILE = 32  # With fewer rows in a table on average, sums are too quick to shorten.
-
-
-Node: TypeAlias = tuple[Outline, Table]
 
 
 def possible_levels(nodes: Sequence[Node]) -> dict[int, Array]:
     """The codes that are left to each variable that loses any, if that halves the tables."""
-    rows = sum([len(table.rows) for _, table in nodes])
-    if rows < _WORTHWHILE * len(nodes) or not all(
-        x.rows.is_box and x.weights.is_rational for _, x in nodes
-    ):
+    rows = sum([math.prod(outline.sizes) for outline, _ in nodes if outline.rows is None])
+    if rows < _WORTHWHILE * len(nodes) or any(x.rows is not None for x, _ in nodes):
         return {}
     scoped = [(outline.variables, table) for outline, table in nodes]
-    columns = {n: _nonzero(table) for n, (_, table) in enumerate(scoped)}
-    nonzero = {n: found for n, found in columns.items() if found is not None}
+    masks = {n: mask for n, (_, x) in enumerate(scoped) if (mask := _nonzero(x)) is not None}
     holders = defaultdict(list)
-    for n in nonzero:
+    for n in masks:
         for variable in scoped[n][0]:
             holders[variable].append(n)
-    possible: dict[int, Array] = {}
-    waiting = dict.fromkeys(reversed(nonzero))
+    levels: dict[int, Array] = {}
+    waiting = {n: None for n in reversed(masks) if scoped[n][1].remembered("gaps", _has_gaps)}
     while waiting:
-        scope, table = scoped[n := waiting.popitem()[0]]
+        scope, mask = scoped[n := waiting.popitem()[0]][0], masks[n]
         for column, variable in enumerate(scope):
-            if variable in possible:
-                nonzero[n] = nonzero[n].compress(possible[variable][nonzero[n][column]], axis=1)
-        if not nonzero[n].shape[1]:
-            return {}
-        for variable, size, codes in zip(scope, table.rows.sizes, nonzero[n], strict=True):
-            found = np.zeros(size, bool)
-            found[codes] = True
-            if np.count_nonzero(found) < (
-                np.count_nonzero(possible[variable]) if variable in possible else size
-            ):
-                possible[variable] = found
-                waiting.update((other, None) for other in holders[variable] if other != n)
-    levels = {variable: np.flatnonzero(found) for variable, found in possible.items()}
+            if variable in levels:
+                mask = mask.take(levels[variable], column)
+        for column, codes in _gaps(mask):
+            if not len(codes):
+                return {}
+            variable = scope[column]
+            levels[variable] = levels[variable][codes] if variable in levels else codes
+            waiting.update({other: None for other in holders[variable] if other != n})
     left = sum(math.prod(_sizes(scope, table, levels)) for scope, table in scoped)
     return levels if 2 * left <= rows else {}
 
 
+def has_evident_cell(nodes: Sequence[Node]) -> bool:
+    """Whether a search without backtracking finds a nonzero cell. Tables come parents first.
+
+    A conditional has a nonzero row whatever its parents are, so it matters only once a later table
+    has chosen a code in its head.
+    """
+    chosen: dict[int, int] = {}
+    for (variables, _, rows, head), table in reversed(nodes):
+        if head and chosen.keys().isdisjoint(head):
+            continue
+        if rows is not None:
+            return False
+        if (mask := _nonzero(table)) is not None:
+            options = mask[tuple([chosen.get(x, slice(None)) for x in variables])]
+            if not options.flat[first := options.argmax()]:
+                return False
+            free = [x for x in variables if x not in chosen]
+            chosen.update(zip(free, map(int, np.unravel_index(first, options.shape)), strict=True))
+    return True
+
+
 def _nonzero(table: Table) -> Array | None:
-    """The columns of the nonzero rows, unless there is no other row, or too many to look at."""
+    """Where a dense table is not zero, in the shape of its box. None if that is everywhere."""
 
     def find(table: Table) -> Array | None:
-        mask = table.weights.nonzero().reshape(table.rows.sizes)
-        return None if mask.all() or not mask.ndim else np.array(mask.nonzero())
+        mask = table.weights.nonzero()
+        return mask.reshape(table.rows.sizes) if np.count_nonzero(mask) < mask.size else None
 
-    return table.remembered("nonzero", find) if len(table.rows) <= _LARGE else None
+    return table.remembered("nonzero", find)
+
+
+def _gaps(mask: Array) -> Iterator[tuple[int, Array]]:
+    """Each column in which some code has no nonzero row, with the codes that have one."""
+    # A code without any takes a whole slice of zeros.
+    zeros = mask.size - np.count_nonzero(mask)
+    for column, size in enumerate(mask.shape):
+        if zeros * size >= mask.size:
+            others = (*range(column), *range(column + 1, mask.ndim))
+            if len(codes := np.logical_or.reduce(mask, others).nonzero()[0]) < size:
+                yield column, codes
+
+
+def _has_gaps(table: Table) -> bool:
+    return (mask := _nonzero(table)) is not None and any(_gaps(mask))
 
 
 def narrowed(scope: Axes, table: Table, levels: dict[int, Array]) -> tuple[Axes, Table]:

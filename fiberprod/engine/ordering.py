@@ -3,7 +3,8 @@
 Eliminating a variable joins all factors that hold it into a *clique*, and leaves a message on the
 clique's other variables, its *separator*. A variable whose factors all fit in one of them costs
 nothing extra, and such variables are all that a tree has. The rest are ordered greedily, by the
-fewest new pairs of neighbours (least fill-in) and then by the smallest clique.
+fewest new pairs of neighbours (least fill-in), each weighed by its number of cells, and then by the
+smallest clique.
 """
 
 import heapq
@@ -69,18 +70,19 @@ def least_fill(
         for variable in scope:
             neighbours[variable] |= scope
 
-    noise = Random(attempt) if attempt > 1 else None
-    size = sizes.__getitem__
+    size, noise = sizes.__getitem__, Random(attempt) if attempt else None
+    weights = {variable: noise.uniform(1, 3) for variable in sizes} if noise else {}
+    is_even = len(set(map(size, neighbours))) == 1
 
     def rank(variable: int) -> tuple[float, float, int, int]:
         clique = neighbours[variable]
-        cells, weight = math.prod(map(size, clique)), noise.uniform(1, 3) if noise else 1
+        cells, weight = math.prod(map(size, clique)), weights.get(variable, 1)
         if cells > _LARGE:
             return cells if cells > _HOPELESS else cells * weight, 0, cells, variable
-        if attempt:
-            fill = sum([size(x) * sum(map(size, clique - neighbours[x])) for x in clique])
-        else:
-            fill = sum([len(clique - neighbours[x]) for x in clique])
+        fill = 0
+        for other in clique:
+            if strangers := clique - neighbours[other]:
+                fill += len(strangers) if is_even else size(other) * sum(map(size, strangers))
         return 0, fill * weight, cells, variable
 
     ranks = {variable: rank(variable) for variable in neighbours if variable not in kept}

@@ -8,22 +8,25 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from operator import attrgetter
-from typing import NamedTuple
+from itertools import chain
+from operator import attrgetter, itemgetter
+from typing import NamedTuple, cast
 
 import attrs
 
 from fiberprod.engine.ordering import Scope
-from fiberprod.engine.rows import MAX_CELLS, listing_limit
+from fiberprod.engine.rows import MAX_CELLS, box, listing_limit
 from fiberprod.engine.rule import Axes
 from fiberprod.engine.semiring import Semiring
-from fiberprod.engine.steps import Contract, Join, Step, Sum, contraction
+from fiberprod.engine.steps import Contract, Join, Step, Sum, layout
 from fiberprod.engine.table import Table
 from fiberprod.errors import TooLargeError
 from fiberprod.text import count
 
 NOTHING: Scope = frozenset()
 STEP_COST = 100  # What a step costs beside its arithmetic, in multiplications.
+
+scope_of, rows_of = attrgetter("scope"), attrgetter("rows")
 
 
 class Outline(NamedTuple):
@@ -70,7 +73,7 @@ class Plan(NamedTuple):
     later step needs. `cost` is about the number of multiplications.
     """
 
-    steps: list[tuple[Step, int, int, int, list[int]]]
+    steps: list[tuple[Step, int, int, int, Axes]]
     answers: list[list[Slot]]
     cost: int
 
@@ -78,7 +81,7 @@ class Plan(NamedTuple):
         """The tables of each answer, with their variables."""
         tables, simplify = dict(enumerate(inputs)), semiring.simplify
         for step, left, right, result, spent in self.steps:
-            table = step(tables[left], tables[right], semiring)
+            table = step.run(tables[left], tables[right], semiring)
             tables[result] = table if simplify is None else table.map(simplify)
             for number in spent:
                 del tables[number]
@@ -89,30 +92,44 @@ class Schedule:
     """The steps so far, from a slot for each factor."""
 
     def __init__(self, factors: Sequence[Outline]) -> None:
-        self.sizes: dict[int, int] = {}
-        self.inputs: list[Slot] = []
-        for n, (variables, sizes, rows, head) in enumerate(factors):
-            self.sizes.update(zip(variables, sizes, strict=True))
-            length = math.prod(sizes) if rows is None else rows
-            self.inputs.append(
-                Slot(n, variables, sizes, frozenset(variables), head, length, rows is None)
-            )
-        self.steps: list[tuple[Step, int, int, int, int]] = []
+        variables, sizes = (chain.from_iterable(map(itemgetter(n), factors)) for n in (0, 1))
+        self.sizes: dict[int, int] = dict(zip(variables, sizes, strict=True))
+        self.inputs = [
+            Slot(n, x, y, frozenset(x), head, math.prod(y) if rows is None else rows, rows is None)
+            for n, (x, y, rows, head) in enumerate(factors)
+        ]
+        self.steps: list[tuple[Step, int, int, int]] = []
         self.made: dict[tuple[Slot, Slot | None, Scope], Slot] = {}
+        self.planned: dict[int, int] = dict.fromkeys(range(len(factors)), 0)
+
+    def costs(self, answers: list[list[Slot]]) -> dict[int, int]:
+        """The cost of each table that the answers need, unless it is `planned` already."""
+        costs, todo, first = {}, [x.number for answer in answers for x in answer], len(self.inputs)
+        for number in todo:
+            if number not in self.planned and number not in costs:
+                _, left, right, work = self.steps[number - first]
+                costs[number] = STEP_COST + work
+                todo += left, right
+        return costs
 
     def plan(self, answers: list[list[Slot]]) -> Plan:
-        """The steps that the answers need."""
-        needed = {slot.number for answer in answers for slot in answer}
-        steps, cost = [], 0
-        for step, left, right, result, work in reversed(self.steps):
-            if result in needed:
-                steps.append((step, left, right, result, list({left, right} - needed)))
-                needed.update((left, right))
-                cost += STEP_COST + work
-        return Plan(steps[::-1], answers, cost)
+        """The steps to the `planned` tables."""
+        needed, first = {slot.number for answer in answers for slot in answer}, len(self.inputs)
+        steps = []
+        for result in sorted(self.planned)[: first - 1 : -1] if first else ():
+            step, left, right, _ = self.steps[result - first]
+            spent: Axes = () if left in needed else (left,)
+            needed.add(left)
+            if right not in needed:
+                needed.add(right)
+                spent += (right,)
+            steps.append((step, left, right, result, spent))
+        return Plan(steps[::-1], answers, sum(self.planned.values()))
 
     def _merged(self, slots: list[Slot]) -> list[Slot]:
         """The same product, with the tables on each scope multiplied."""
+        if len(slots) < 2:
+            return slots
         by_scope: dict[Scope, Slot] = {}
         for slot in slots:
             twin = by_scope.get(slot.scope)
@@ -123,67 +140,97 @@ class Schedule:
         """One table: the product, summed onto the needed variables. The smallest goes first."""
         if len(slots) > 4:
             slots = self._merged(slots)
-            scope = NOTHING.union(*[slot.scope for slot in slots]) & needed
-            if self._cells(scope) > MAX_CELLS and all(slot.is_dense for slot in slots):
-                raise TooWideError(self._cells(scope), tuple(sorted(scope)))
+            scope = NOTHING.union(*map(scope_of, slots)) & needed
+            if self.cells(scope) > MAX_CELLS and all(slot.is_dense for slot in slots):
+                raise TooWideError(self.cells(scope), tuple(sorted(scope)))
         while len(slots) > 2:
-            first, *slots = sorted(slots, key=attrgetter("rows"))
-            partner = next((x for x in slots if first.scope <= x.scope), None) or min(
-                slots,
-                key=lambda x: (x.is_dense > first.is_dense, self._cells(first.scope | x.scope)),
-            )
-            slots.remove(partner)
-            slots.append(self._joined(first, partner, needed.union(*[x.scope for x in slots])))
+            first, *slots = sorted(slots, key=rows_of)
+            slots.remove(partner := self._partner(first, slots))
+            slots.append(self._joined(first, partner, needed.union(*map(scope_of, slots))))
         if len(slots) == 1:
             return self._summed(slots[0], needed)
         return self._joined(slots[0], slots[1], needed)
+
+    def _partner(self, slot: Slot, others: list[Slot]) -> Slot:
+        """The first table that has all variables of this one, or else the one that adds least."""
+        for other in others:
+            if slot.scope <= other.scope:
+                return other
+        return min(
+            others, key=lambda x: (x.is_dense > slot.is_dense, self.cells(slot.scope | x.scope))
+        )
 
     def _summed(self, slot: Slot, needed: Scope, densely: bool = False) -> Slot:
         if slot.scope <= needed and (slot.is_dense or not densely):
             return slot
         if (made := self.made.get(key := (slot, None, scope := slot.scope & needed))) is None:
-            columns = tuple(sorted(map(slot.variables.index, scope)))
-            variables, cells = tuple([slot.variables[n] for n in columns]), self._cells(scope)
-            is_dense = densely or cells <= 2 * slot.rows + 64
-            made = self._slot(Sum(columns, is_dense), slot, slot, variables, scope, slot.rows)
-            self.made[key] = made
-            if len(slot.scope) - len(scope) == len(slot.head - scope):
+            variables = tuple(filter(scope.__contains__, slot.variables))
+            is_dense = densely or slot.is_dense or self.cells(scope) <= 2 * slot.rows + 64
+            step = Sum(tuple(map(slot.variables.index, variables)), is_dense)
+            self.made[key] = made = self._slot(step, slot, slot, variables, scope, slot.rows)
+            if slot.scope - scope <= slot.head:
                 made.head = slot.head & scope
         return made
 
     def _joined(self, a: Slot, b: Slot, needed: Scope) -> Slot:
-        if not a.scope ^ b.scope <= needed:
-            a, b = self._summed(a, needed | b.scope), self._summed(b, needed | a.scope)
         whole = a.scope | b.scope
-        if (made := self.made.get(key := (a, b, scope := whole & needed))) is not None:
+        if summed := whole - needed:
+            if not (summed <= a.scope and summed <= b.scope):
+                a, b = self._summed(a, needed | b.scope), self._summed(b, needed | a.scope)
+                return self._joined(a, b, needed)
+            whole -= summed
+        if (made := self.made.get(key := (a, b, whole))) is not None:
             return made
-        if not (a.is_dense and b.is_dense) and self._are_nearly_dense(a, b, scope):
-            a, b = self._summed(a, whole, densely=True), self._summed(b, whole, densely=True)
-        join = self._contracted if a.is_dense and b.is_dense else self._paired
-        self.made[key] = made = join(a, b, scope)
-        # Conditionals that do not depend on each other both ways multiply to a conditional.
-        if a.head and b.head and (a.head.isdisjoint(b.scope) or b.head.isdisjoint(a.scope)):
-            head = a.head | b.head
-            if a.head.isdisjoint(b.head) and whole - scope <= head:
-                made.head = head & scope
+        if not (a.is_dense and b.is_dense) and self._are_nearly_dense(a, b, whole):
+            a, b = self._summed(a, a.scope, densely=True), self._summed(b, b.scope, densely=True)
+        if a.is_dense and b.is_dense:
+            made = self._contracted(a, b, whole)
+        else:
+            made = self._paired(a, b, whole)
+        self.made[key] = made
+        if a.head and b.head and summed <= (head := a.head | b.head):
+            made.head = head - summed
         return made
 
     def _are_nearly_dense(self, a: Slot, b: Slot, scope: Scope) -> bool:
         """Whether a product of matrices beats listing the pairs of rows that meet."""
         return (
             not (a.scope <= b.scope or b.scope <= a.scope or a.scope & b.scope <= scope)
-            and all(self._cells(x.scope) <= min(16 * x.rows, MAX_CELLS) for x in (a, b))
-            and self._cells(scope) * self._cells(a.scope & b.scope) <= 32 * a.rows * b.rows
-            and self._cells(scope) <= MAX_CELLS
+            and all(self.cells(x.scope) <= min(16 * x.rows, MAX_CELLS) for x in (a, b))
+            and self.cells(scope) * self.cells(a.scope & b.scope) <= 32 * a.rows * b.rows
+            and self.cells(scope) <= MAX_CELLS
         )
 
     def _contracted(self, a: Slot, b: Slot, scope: Scope) -> Slot:
-        if a.rows * b.rows > MAX_CELLS and (cells := self._cells(scope)) > MAX_CELLS:
+        """Shared variables number the matrices if they are kept, and else are the inner axis."""
+        stack = rows = inner = columns = sizes = stacked = cast(Axes, ())
+        for x in a.variables:
+            if x not in b.scope:
+                rows += (x,)
+                sizes += (self.sizes[x],)
+            elif x in scope:
+                stack += (x,)
+                stacked += (self.sizes[x],)
+            else:
+                inner += (x,)
+        depth, height = math.prod(stacked), math.prod(sizes)
+        for x in b.variables:
+            if x not in a.scope:
+                columns += (x,)
+                sizes += (self.sizes[x],)
+        length = a.rows // (depth * height)
+        width = b.rows // (depth * length)
+        variables, sizes, cells = stack + rows + columns, stacked + sizes, depth * height * width
+        if cells > MAX_CELLS:
             raise TooWideError(cells, tuple(sorted(scope)))
-        partners = tuple([b.variables.index(x) if x in b.scope else -1 for x in a.variables])
-        step = contraction(a.sizes, b.sizes, partners, tuple(map(scope.__contains__, a.variables)))
-        variables = tuple(map((a.variables + b.variables).__getitem__, step.columns))
-        return self._slot(step, a, b, variables, scope, step.work)
+        step = Contract(
+            layout(a.variables, a.sizes, stack + rows + inner, (depth, height, length)),
+            layout(b.variables, b.sizes, stack + inner + columns, (depth, length, width)),
+            box(sizes),
+        )
+        number = len(self.inputs) + len(self.steps)
+        self.steps.append((step, a.number, b.number, cells * length))
+        return Slot(number, variables, sizes, scope, NOTHING, cells, True)
 
     def _paired(self, a: Slot, b: Slot, scope: Scope) -> Slot:
         if a.scope < b.scope or (a.scope == b.scope and a.rows > b.rows):
@@ -197,29 +244,21 @@ class Schedule:
         pairs = a.rows if not right else max(a.rows, b.rows)
         for sparse, dense in (a, b), (b, a):
             if dense.is_dense and right:
-                pairs = sparse.rows * self._cells(dense.scope - sparse.scope)
+                pairs = sparse.rows * self.cells(dense.scope - sparse.scope)
         if right and pairs > listing_limit(len(variables)):
             raise TooWideError(pairs, variables)
-        is_dense = self._cells(variables) <= min(2 * pairs + 64, MAX_CELLS)
+        is_dense = self.cells(variables) <= min(2 * pairs + 64, MAX_CELLS)
         return self._slot(Join(shared, (left, right), is_dense), a, b, variables, scope, pairs)
 
-    def _slot(self, step: Step, a: Slot, b: Slot, variables: Axes, scope: Scope, work: int) -> Slot:
+    def _slot(
+        self, step: Sum | Join, a: Slot, b: Slot, variables: Axes, scope: Scope, work: int
+    ) -> Slot:
         """Records a step that takes `work` multiplications or additions."""
-        sizes, number = (
-            tuple(map(self.sizes.__getitem__, variables)),
-            len(self.inputs) + len(self.steps),
-        )
-        self.steps.append((step, a.number, b.number, number, work))
-        is_dense = isinstance(step, Contract) or step.dense
-        return Slot(
-            number,
-            variables,
-            sizes,
-            scope,
-            NOTHING,
-            math.prod(sizes) if is_dense else work,
-            is_dense,
-        )
+        number = len(self.inputs) + len(self.steps)
+        self.steps.append((step, a.number, b.number, work))
+        sizes = tuple(map(self.sizes.__getitem__, variables))
+        rows = math.prod(sizes) if step.dense else work
+        return Slot(number, variables, sizes, scope, NOTHING, rows, step.dense)
 
-    def _cells(self, variables: Iterable[int]) -> int:
+    def cells(self, variables: Iterable[int]) -> int:
         return math.prod(map(self.sizes.__getitem__, variables))

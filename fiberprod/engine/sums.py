@@ -6,19 +6,22 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 
 from fiberprod.engine import plan
 from fiberprod.engine.cells import FEW, Cells
 from fiberprod.engine.graph import Graph
+from fiberprod.engine.narrowing import has_evident_cell
 from fiberprod.engine.ordering import Clique, Scope
 from fiberprod.engine.product import Factor, Message, Product
 from fiberprod.engine.rows import Rows, column
 from fiberprod.engine.rule import Axes, Lookup, Part, Rule
 from fiberprod.engine.schedule import NOTHING, Outline, TooWideError
-from fiberprod.engine.semiring import Semiring
+from fiberprod.engine.semiring import SUM, Semiring
 from fiberprod.engine.table import Table
+from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import ONE, constant, ones, product
 from fiberprod.scalars.field import Scalar
 
@@ -28,11 +31,40 @@ _PATIENCE = 8  # Steps for each factor that single questions may take before all
 Answer = list[tuple[Axes, Table]]
 
 
+class _Normalized(Product):
+    """A product over its total. A marginal divides by its own, so this one may never be needed."""
+
+    def __init__(self, whole: Product) -> None:
+        self.whole, self.cells, self.semiring = whole, whole.cells, whole.semiring
+        self._terms, self.table, self._cache = whole.terms, None, whole.cache
+
+    @cached_property
+    def scale(self) -> Scalar:
+        return self.whole.scale / total(self.whole)
+
+
 def total(vector: Product) -> Scalar:
     """The sum of all entries."""
     if vector.table is not None and vector.semiring.simplify is None:
         return vector.table.weights.total()
     return push(vector, Rule(()), _POINT).cell(())
+
+
+def normalized(vector: Product) -> Product | None:
+    """A product of non-negative factors over its total, unless that is zero."""
+    if vector.table is None and vector.semiring is SUM:
+        graph = Graph.of(vector)
+        is_rational = graph.is_rational and type(graph.scale) is type(vector.scale) is mpq
+        if is_rational and graph.scale and vector.scale and has_evident_cell(graph.nodes):
+            return _Normalized(vector)
+    return vector.scaled(1 / whole) if (whole := total(vector)) else None
+
+
+def _over_total(vector: Product) -> Product:
+    """`normalized`, for rationals that are known not to be all zero."""
+    if (table := vector.table) is None:
+        return _Normalized(vector)
+    return Product.of(vector.cells, Table(table.rows, table.weights.normalized()))
 
 
 def size(cells: Cells) -> int:
@@ -47,8 +79,10 @@ def push(vector: Product, rule: Rule, onto: Cells) -> Product:
     if vector.table is not None:
         summed = Table.grouped(rule.images(vector.table.rows), vector.table.weights)
         return _simplified(Product.of(onto, summed, vector.semiring))
+    if isinstance(vector, _Normalized):
+        return _over_total(push(vector.whole, rule, onto))
     graph = Graph.of(vector, rule.parts)
-    images = list(map(graph.variable, rule.parts))
+    images = tuple(map(graph.variable, rule.parts))
     derived, implied = _determined(graph, images)
     kept = frozenset([*images, *derived]).difference(graph.fixed)
     answer = [
@@ -69,14 +103,16 @@ def margins(
     if vector.table is not None or len(scopes) < 2:
         return [push(vector, Rule(x), onto) for x, onto in zip(scopes, ontos, strict=True)]
     graph = Graph.of(vector, [part for parts in scopes for part in parts], whole=True)
-    images = [list(map(graph.variable, parts)) for parts in scopes]
+    images = [tuple(map(graph.variable, parts)) for parts in scopes]
     targets = tuple([frozenset(variables).difference(graph.fixed) for variables in images])
-    answers = graph.run(plan.marginals(graph.outlines, targets), vector.semiring)
-    scale = product(graph.scale, vector.scale)
-    return [
+    is_normalized = isinstance(vector, _Normalized)
+    answers = graph.run(plan.marginals(graph.outlines, targets, is_normalized), vector.semiring)
+    scale = ONE if is_normalized else product(graph.scale, vector.scale)
+    found = [
         _assembled(graph, answer, variables, {}, onto, vector, scale)
         for answer, variables, onto in zip(answers, images, ontos, strict=True)
     ]
+    return list(map(_over_total, found)) if is_normalized else found
 
 
 def eliminated(
@@ -119,15 +155,15 @@ def _calibrate(graph: Graph, vector: Product, budget: int) -> None:
     with suppress(TooWideError):
         if (steps := plan.marginals(graph.outlines, scopes)).cost <= budget:
             for scope, answer in zip(scopes, graph.run(steps, vector.semiring), strict=True):
-                variables = sorted(scope)
+                variables = tuple(sorted(scope))
                 onto = Cells(tuple([graph.sizes[x] for x in variables]))
                 if (table := _product(answer, variables, {}, onto, ONE).table) is not None:
                     for variable in variables:
-                        beliefs[variable].append((tuple(variables), table))
+                        beliefs[variable].append((variables, table))
     graph.beliefs = beliefs
 
 
-def _determined(graph: Graph, images: list[int]) -> tuple[dict[int, Lookup], set[Table]]:
+def _determined(graph: Graph, images: Axes) -> tuple[dict[int, Lookup], set[Table]]:
     """Variables that the images decide, as lookups on those, and the tables that say no more.
 
     Such variables are kept, because summing them out would join their tables.
@@ -150,13 +186,16 @@ def _determined(graph: Graph, images: list[int]) -> tuple[dict[int, Lookup], set
 def _assembled(
     graph: Graph,
     answer: Answer,
-    images: list[int],
+    images: Axes,
     derived: dict[int, Lookup],
     onto: Cells,
     vector: Product,
     scale: Scalar,
 ) -> Product:
     """The answer as a product on the codomain, whose axes have the variables `images`."""
+    is_plain = scale is ONE and vector.semiring is SUM and not derived
+    if is_plain and len(answer) == 1 and answer[0][0] == images:
+        return Product.of(onto, answer[0][1])
     tables = []
     for variables, table in answer:
         if variables:
@@ -176,14 +215,14 @@ def _assembled(
 
 
 def _product(
-    answer: Answer, images: list[int], derived: dict[int, Lookup], onto: Cells, scale: Scalar
+    answer: Answer, images: Axes, derived: dict[int, Lookup], onto: Cells, scale: Scalar
 ) -> Product:
     if not images:
         return Product.of(onto, Table(onto.rows, constant(scale)))
     if len(answer) == 1 and not derived:
         variables, table = answer[0]
         is_sparse = not table.rows.is_box and set(variables) == set(images)
-        if list(variables) == images or is_sparse:
+        if variables == images or is_sparse:
             rows = (
                 table.rows.select(list(map(variables.index, images))) if is_sparse else table.rows
             )

@@ -92,12 +92,12 @@ class Dist(Vector):
         >>> Dist.uniform(fp.FinSet("abc")).given({"a", "b"})
         Dist({'a': '1/2', 'b': '1/2', 'c': 0})
         """
-        if not (inside := self.where(event)).total:
+        if (inside := engine.normalized(self.where(event)._product)) is None:
             raise ZeroMassError(
                 f"The event {brief(event)} has probability 0, so nothing is conditional on it; "
                 "check `prob` first."
             )
-        return Dist._of(self.carrier, inside._product.scaled(1 / inside.total))
+        return Dist._of(self.carrier, inside)
 
     def likelihoods(self, frame: Any) -> tuple[Entry, ...]:
         """On a grid, the probability of each row of a dataframe as evidence. A null is unobserved.

@@ -19,7 +19,16 @@ from fiberprod.errors import InputTypeError, TooLargeError
 from fiberprod.rationals import gcd, lcm, mpq, mpz
 from fiberprod.scalars import folds
 from fiberprod.scalars.field import FieldElement, Scalar
-from fiberprod.scalars.integers import WORD, Array, Integers, Move, check_digits, objects
+from fiberprod.scalars.integers import (
+    WORD,
+    Array,
+    Integers,
+    Layout,
+    Move,
+    check_digits,
+    matrices,
+    objects,
+)
 from fiberprod.scalars.oracle import all_equal
 
 ZERO, ONE = mpq(0), mpq(1)
@@ -35,6 +44,8 @@ class Scalars(ABC):
 
     __slots__ = ()
 
+    is_rational = True
+
     @abstractmethod
     def __len__(self) -> int: ...
 
@@ -48,8 +59,8 @@ class Scalars(ABC):
     def __mul__(self, other: Scalars) -> Scalars: ...
 
     @abstractmethod
-    def contract(self, mine: Move, other: Scalars, theirs: Move) -> Scalars:
-        """The entries of the products of two stacks of matrices, which the moves lay out."""
+    def contract(self, mine: Layout, other: Scalars, theirs: Layout) -> Scalars:
+        """The entries of the products of two stacks of matrices."""
 
     @abstractmethod
     def rearranged(self, move: Move) -> Scalars:
@@ -116,6 +127,10 @@ class Scalars(ABC):
     def scaled(self, number: Scalar) -> Scalars:
         return self * constant(number)
 
+    def normalized(self) -> Scalars:
+        """The entries over their total, which has to be positive."""
+        return self.scaled(1 / self.total())
+
     def common(self) -> Scalar | None:
         """The value of every entry, if they have just one."""
         first, *others = self
@@ -128,10 +143,6 @@ class Scalars(ABC):
     @property
     def zero(self) -> Scalar:
         return ZERO
-
-    @property
-    def is_rational(self) -> bool:
-        return True
 
     @property
     def is_bulky(self) -> bool:
@@ -261,7 +272,7 @@ class Packed(Scalars):
         top = self.top if other.top is _UNIT else self.top * other.top
         return Packed(top, bottom, product(self.unit, other.unit))
 
-    def contract(self, mine: Move, other: Scalars, theirs: Move) -> Scalars:
+    def contract(self, mine: Layout, other: Scalars, theirs: Layout) -> Scalars:
         if not isinstance(other, Packed):
             return self.boxed().contract(mine, other, theirs)
         unit = product(self.unit, other.unit)
@@ -273,11 +284,12 @@ class Packed(Scalars):
             second, first = other._cleared_into(theirs, 1, self, mine)
         if first is None or second is None:
             return self.boxed().contract(mine, other, theirs)
-        top, common = first[0].contract(np.asarray, second[0], np.asarray), first[1] * second[1]
+        top = first[0].contract(((), (), mine[2]), second[0], ((), (), theirs[2]))
+        common = first[1] * second[1]
         return Packed(top, Integers(common.values.ravel(), common.bound), unit)
 
     def _cleared_into(
-        self, move: Move, axis: int, smaller: Packed, theirs: Move
+        self, layout: Layout, axis: int, smaller: Packed, theirs: Layout
     ) -> tuple[_Cleared | None, _Cleared | None]:
         """Both operands cleared along the summed axis, which for these matrices is `axis`.
 
@@ -287,24 +299,24 @@ class Packed(Scalars):
         other_axis = 3 - axis
         cleared = smaller._cleared(theirs, other_axis)
         if cleared and self.bottom and self.bottom.bound < WORD and len(self) > _SHORT:
-            bottoms = move(np.broadcast_to(self.bottom.values, self.top.values.shape))
+            bottoms = matrices(np.broadcast_to(self.bottom.values, len(self)), layout)
             lines = np.lcm.reduce(bottoms, other_axis, keepdims=True)  # It may wrap.
             if lines.min() > 0 and not (lines % bottoms).any():
                 spare = max(2**13, _SPARE_BITS * 64 // len(smaller))
                 if common := _common_multiple(lines.ravel().tolist(), spare):
-                    tops = Integers(move(self.top.values), self.top.bound)
+                    tops = Integers(matrices(self.top.values, layout), self.top.bound)
                     shares = Integers.of(int(common) // lines.swapaxes(1, 2).astype(object))
                     shape = list(lines.shape)
                     shape[axis], shape[other_axis] = 1, bottoms.shape[other_axis]
                     whole = Integers.of(np.full(shape, int(common), object))
                     own = tops * Integers.of(lines // bottoms)
                     return (own, whole), (cleared[0] * shares, cleared[1])
-        return self._cleared(move, axis), cleared
+        return self._cleared(layout, axis), cleared
 
-    def _cleared(self, move: Move, axis: int) -> _Cleared | None:
+    def _cleared(self, layout: Layout, axis: int) -> _Cleared | None:
         """The matrices as integers over one denominator for each line along an axis."""
-        tops = Integers(move(self.top.values), self.top.bound)
-        bottoms = move(np.broadcast_to((self.bottom or _UNIT).values, self.top.values.shape))
+        tops = Integers(matrices(self.top.values, layout), self.top.bound)
+        bottoms = matrices(np.broadcast_to((self.bottom or _UNIT).values, len(self)), layout)
         if bottoms.shape[axis] == 1:
             return tops, Integers.of(bottoms)
         lines = np.moveaxis(bottoms, axis, 2)
@@ -371,6 +383,11 @@ class Packed(Scalars):
         if type(number) is mpq and number > 0:
             return Packed(self.top, self.bottom, product(self.unit, number))
         return self * constant(number)
+
+    def normalized(self) -> Scalars:
+        if self.bottom is not None:
+            return Scalars.normalized(self)
+        return Packed(self.top, None, mpq(1, self.top.total()))
 
     def common(self) -> Scalar | None:
         if self.bottom is not None:
@@ -488,7 +505,7 @@ class Boxed(Scalars):
         return self._element(ZERO)
 
     @property
-    def is_rational(self) -> bool:
+    def is_rational(self) -> bool:  # type: ignore[override]
         return self.field is None
 
     def _element(self, value: Scalar) -> Scalar:
@@ -520,10 +537,10 @@ class Boxed(Scalars):
         theirs = other.boxed()
         return Boxed(self.values * theirs.values, _one_field(self.field, theirs.field))
 
-    def contract(self, mine: Move, other: Scalars, theirs: Move) -> Scalars:
+    def contract(self, mine: Layout, other: Scalars, theirs: Layout) -> Scalars:
         other = other.boxed()
         both = Boxed(self.values, _one_field(self.field, other.field))
-        left, right = mine(self.values), theirs(other.values)
+        left, right = matrices(self.values, mine), matrices(other.values, theirs)
         if left.shape[2] == 1:
             return Boxed((left * right).ravel(), both.field)
         lines = ((x, y) for a, b in zip(left, right, strict=True) for x in a for y in b.T)

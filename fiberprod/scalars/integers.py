@@ -25,13 +25,15 @@ from fiberprod.text import count
 Array: TypeAlias = NDArray[Any]
 Move: TypeAlias = Callable[[Array], Array]
 """A numpy function that only lays entries out anew."""
+Layout: TypeAlias = tuple[tuple[int, ...], tuple[int, ...], tuple[int, ...]]
+"""The shape of some entries, a new order of its axes if any, and their shape as matrices."""
 
 WORD = 2**63
 FLOAT_EXACT = 2**53
 MAX_DIGITS = 1_000_000
 MAX_TABLE_DIGITS = 10**10
 _DIGITS_PER_BIT = math.log10(2)
-_GMP_BITS = 600  # From here on GMP multiplies faster than Python does.
+_GMP_BITS = 400  # From here on GMP multiplies faster than Python does.
 _SMALL_PRODUCT = 4096  # Fewer multiplications than this do not repay the conversion to FLINT.
 _IS_LIMITED = ContextVar("digits_are_limited", default=True)
 
@@ -44,6 +46,11 @@ _to_mpz: Callable[[Array], Array] = np.frompyfunc(mpz, 1, 1)
 def objects(items: Sequence[Any]) -> Array:
     """The items in a one-dimensional array, untouched: `np.array` would unpack or convert them."""
     return np.fromiter(items, object, len(items))
+
+
+def matrices(values: Array, layout: Layout) -> Array:
+    sizes, order, shape = layout
+    return (values.reshape(sizes).transpose(order) if order else values).reshape(shape)
 
 
 def _is_too_long(bits: int, numbers: int) -> bool:
@@ -103,29 +110,35 @@ class Integers:
     def take(self, index: Array) -> Integers:
         return Integers(self.values.take(index), self.bound)
 
-    def _operands(self, other: Integers, terms: int, cells: int) -> tuple[Array, Array, int]:
-        """Both arrays, in types whose product holds a sum of that many terms, and its bound."""
+    def _long(self, other: Integers, terms: int, cells: int) -> tuple[Array, Array, int]:
+        """Both arrays, in types whose product holds a sum of that many terms, and its bound.
+
+        This is for when the recorded bounds, which cost nothing but overestimate, are past a word.
+        """
         mine, theirs, bound = self.values, other.values, self.bound * other.bound * terms
         if self.bound < WORD > other.bound:
-            if bound < WORD or (bound := _largest(mine) * _largest(theirs) * terms) < WORD:
+            if (bound := _largest(mine) * _largest(theirs) * terms) < WORD:
                 return mine, theirs, bound
-            return mine.astype(object), theirs, bound
-        if (bits := bound.bit_length()) > _GMP_BITS or cells > 2**20:
-            if _is_too_long(bits, cells):  # A recorded bound costs nothing, but overestimates.
+        elif (bits := bound.bit_length()) > _GMP_BITS or cells > 2**20:
+            if bits * cells > MAX_DIGITS and _is_too_long(bits, cells):
                 bound = _largest(mine) * _largest(theirs) * terms
                 check_digits(bound.bit_length(), cells)
             if bits > _GMP_BITS and type(mine.item(0)) is type(theirs.item(0)) is int:
-                mine, theirs = (
-                    (_to_mpz(mine), theirs) if mine.size <= theirs.size else (mine, _to_mpz(theirs))
-                )
-        return mine, theirs, max(bound, WORD)
+                if mine.size <= theirs.size:
+                    return _to_mpz(mine), theirs, max(bound, WORD)
+                return mine, _to_mpz(theirs), max(bound, WORD)
+        return (
+            mine.astype(object) if self.bound < WORD else mine,
+            theirs.astype(object) if other.bound < WORD else theirs,
+            max(bound, WORD),
+        )
 
     def __mul__(self, other: Integers) -> Integers:
-        if 0 < (bound := self.bound * other.bound) < WORD:
+        if (bound := self.bound * other.bound) < WORD and bound:
             return Integers(self.values * other.values, bound)
         if not (cells := np.broadcast(self.values, other.values).size):
             return Integers.of(self.values * other.values)
-        mine, theirs, bound = self._operands(other, 1, cells)
+        mine, theirs, bound = self._long(other, 1, cells)
         return Integers(mine * theirs, bound)
 
     def __add__(self, other: Integers) -> Integers:
@@ -162,13 +175,14 @@ class Integers:
         common = _gcd(top, bottom)
         return Integers.of(_divide(top, common)), Integers.of(_divide(bottom, common))
 
-    def contract(self, left: Move, other: Integers, right: Move) -> Integers:
-        """The entries of the products of two stacks of matrices, which the moves lay out."""
-        a, b = left(self.values), right(other.values)
-        (stack, rows, inner), columns = a.shape, b.shape[2]
-        mine, theirs, bound = self._operands(other, inner, stack * rows * columns)
-        if mine is not self.values or theirs is not other.values:
-            a, b = left(mine), right(theirs)
+    def contract(self, left: Layout, other: Integers, right: Layout) -> Integers:
+        """The entries of the products of two stacks of matrices."""
+        a, b = matrices(self.values, left), matrices(other.values, right)
+        (stack, rows, inner), columns = left[2], right[2][2]
+        if not 0 < (bound := self.bound * other.bound * inner) < WORD:
+            a, b, bound = Integers(a, self.bound)._long(
+                Integers(b, other.bound), inner, stack * rows * columns
+            )
         if inner < 8 or rows < 8 or columns < 8 or rows * inner * columns < _SMALL_PRODUCT:
             return Integers((a * b if inner == 1 else a @ b).ravel(), bound)
         if bound <= FLOAT_EXACT:  # Every partial sum is then an integer that a float holds.

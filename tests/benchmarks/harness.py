@@ -20,7 +20,7 @@ from time import perf_counter
 
 import numpy as np
 
-from fiberprod.engine import plan, steps
+from fiberprod.engine import plan
 
 BENCHMARKS = []
 
@@ -51,7 +51,7 @@ def _kilobytes(field):
 
 def forget_plans():
     """A plan is reused for work of the same shape, but each timed run has to make its own."""
-    for planner in plan.marginal, plan.marginals, plan.cliques, steps.contraction:
+    for planner in plan.marginal, plan.marginals, plan.cliques:
         planner.cache_clear()
 
 

@@ -5,7 +5,7 @@ from gmpy2 import mpq
 
 import fiberprod as fp
 from fiberprod import laws, models
-from fiberprod.engine import graph
+from fiberprod.engine import heads
 from fiberprod.laws.catalogue import algebra, couplings, directed
 from fiberprod.laws.catalogue import models as model_laws
 from fiberprod.probability import formula
@@ -276,5 +276,5 @@ def test_a_margin_is_really_summed(size, monkeypatch):
 
 @pytest.mark.parametrize("by", ALL)
 def test_a_factor_that_is_dropped_unchecked_is_refuted(by, monkeypatch):
-    monkeypatch.setattr(graph, "_conditional", lambda table, new: (table, new, ONE))
+    monkeypatch.setattr(heads, "_conditional", lambda table, new: (table, new, ONE))
     assert laws.check(algebra.elimination, by=by).refuted

@@ -116,14 +116,15 @@ def test_matrix_products_are_exact_on_both_sides_of_each_bound(size, bits):
     rows = [[2**bits - 1 - 2 * ((i * j) % 5) for j in range(size)] for i in range(size)]
     matrix = Integers.of(np.array([rows, rows], object))
     expected = [[sum(map(int.__mul__, a, b)) for b in zip(*rows, strict=True)] for a in rows]
-    assert matrix.contract(np.asarray, matrix, np.asarray).values.tolist() == 2 * sum(expected, [])  # noqa: RUF017
+    layout = (), (), (2, size, size)
+    assert matrix.contract(layout, matrix, layout).values.tolist() == 2 * sum(expected, [])  # noqa: RUF017
 
 
 @pytest.mark.parametrize("spare", [0, 2**22])
 def test_products_of_matrices_with_unrelated_denominators(spare, monkeypatch):
     monkeypatch.setattr(arrays, "_SPARE_BITS", spare)
     values = [mpq(n % 5 - 1, gmpy2.next_prime(2**40 + 99 * n)) for n in range(12)]
-    wide, tall = (lambda x, n=n: x.reshape(1, n, -1) for n in (3, 4))
+    wide, tall = ((), (), (1, 3, 4)), ((), (), (1, 4, 3))
     forms = array(values), array(values).boxed()
     sums = [
         sum(values[4 * i + k] * values[3 * k + j] for k in range(4)) for i, j in np.ndindex(3, 3)
