@@ -228,7 +228,8 @@ def require(value: object, kind: type, role: str) -> None:
     """Refuses a value that is not of the given class, naming the `role` that it was to play."""
     if not isinstance(value, kind):
         is_ours = kind.__module__.startswith("fiberprod")
+        remedy = f"; build one with {kind.__name__}(...)" if is_ours else ""
         raise InputTypeError(
             f"{role} must be of type {kind.__name__}, not {type(value).__name__}: {brief(value)}"
-            f"{f'; build one with {kind.__name__}(...)' * is_ours}."
+            f"{remedy}."
         )

@@ -8,7 +8,7 @@ through the cliques (`descent`) gives samples, a mode, or the list of nonzero ce
 """
 
 from fiberprod.engine.batch import sums_by_case
-from fiberprod.engine.cells import Cells, Pairing
+from fiberprod.engine.cells import Cells, Pairing, box_cells
 from fiberprod.engine.descent import (
     all_rows,
     batches,

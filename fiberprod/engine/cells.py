@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -106,6 +106,14 @@ class Cells:
     @property
     def are_few(self) -> bool:
         return self.bound <= FEW or (self.bound <= _QUICK and len(self.rows) <= FEW)
+
+
+def box_cells(sizes: tuple[int, ...]) -> Cells:
+    """The cells of a box. Small ones are shared, with all that they have worked out."""
+    return _small_cells(sizes) if len(sizes) <= 12 and math.prod(sizes) <= _QUICK else Cells(sizes)
+
+
+_small_cells = lru_cache(1024)(Cells)
 
 
 def _is_box(pairing: Pairing) -> bool:

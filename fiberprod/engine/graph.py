@@ -10,6 +10,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain
+from operator import attrgetter
+from typing import cast
 
 from fiberprod.engine.cells import Cells
 from fiberprod.engine.heads import Node, headed, outlined, parents_first
@@ -60,14 +62,15 @@ class Graph:
         for part in asked:
             self._add(part)
         is_direct = block is None and not self._same  # Then each axis is its own variable.
-        scoped = [
-            (tuple(parts if is_direct and are_plain(parts) else map(self._add, parts)), table)
-            for table, parts in factors
-        ]
+        if is_direct and are_plain([*chain.from_iterable(map(attrgetter("parts"), factors))]):
+            plain = cast("list[tuple[Table, Axes]]", factors)
+            scoped = [(tuple(parts), table) for table, parts in plain]
+        else:
+            scoped = [(tuple(map(self._add, parts)), table) for table, parts in factors]
         scoped += self._defined()
         if 0 in self.sizes.values():  # There is no cell, so no later step meets an empty axis.
             scoped, self.scale, self.sizes = [], ZERO, {}
-        self.is_rational = all(table.weights.is_rational for _, table in scoped)
+        self.is_rational = all(map(attrgetter("table.weights.is_rational"), factors))
         self._is_pruned = len(scoped) > _UNPRUNED
         self._outline(parents_first(self._narrowed(self._nodes(self._without_points(scoped)))))
 
@@ -199,7 +202,14 @@ class Graph:
             return nodes
         self.levels = {x: codes for x, codes in levels.items() if len(codes) > 1}
         self.fixed.update((x, int(codes[0])) for x, codes in levels.items() if len(codes) == 1)
-        return self._nodes([narrowed(x.variables, table, levels) for x, table in nodes])
+        found = []
+        for (variables, _, _, head), whole in nodes:
+            scope, table = narrowed(variables, whole, levels)
+            if scope and levels.keys().isdisjoint(head):
+                found.append((outlined(scope, table, head), table))
+            else:  # It still sums to one if the levels that its head has lost were all zero.
+                found += self._nodes([(scope, table)])
+        return found
 
     def _widened(self, variables: Axes, table: Table) -> Table:
         """A table that a plan has made, on all codes of its variables."""

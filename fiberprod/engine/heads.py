@@ -8,6 +8,7 @@ later one's head. The product of any of them then sums to one over all their hea
 import math
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import TypeAlias
 
 from fiberprod.engine.ordering import Scope
@@ -45,9 +46,9 @@ def _conditional(table: Table, new: Axes) -> tuple[Table, Axes, Scalar]:
         tail = rows.select([n for n in range(len(rows.sizes)) if n not in head])
         if (size := math.prod(tail.sizes)) > len(rows):
             continue
-        sums = weights.sum_by(tail.keys, size)
-        with formally():  # What is remembered of a table has to hold at every point.
-            if (total := sums.common()) == 1:
+        # What is remembered of a table has to hold at every point.
+        with nullcontext() if weights.is_rational else formally():
+            if (total := weights.sum_by(tail.keys, size).common()) == 1:
                 return Table(rows, weights), head, ONE
         if total is not None and weights.is_rational and total > 0:
             return Table(rows, weights.scaled(1 / total)), head, total

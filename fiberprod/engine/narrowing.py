@@ -16,7 +16,7 @@ from fiberprod.engine.rule import Axes
 from fiberprod.engine.table import Table
 from fiberprod.scalars.integers import Array
 
-_WORTHWHILE = 32  # With fewer rows in a table on average, sums are too quick to shorten.
+_WORTHWHILE = 100  # With fewer rows in a table on average, sums are too quick to shorten.
 
 
 def possible_levels(nodes: Sequence[Node]) -> dict[int, Array]:
@@ -72,8 +72,7 @@ def _nonzero(table: Table) -> Array | None:
     """Where a dense table is not zero, in the shape of its box. None if that is everywhere."""
 
     def find(table: Table) -> Array | None:
-        mask = table.weights.nonzero()
-        return mask.reshape(table.rows.sizes) if np.count_nonzero(mask) < mask.size else None
+        return table.weights.nonzero().reshape(table.rows.sizes) if table.weights.has_zero else None
 
     return table.remembered("nonzero", find)
 

@@ -115,7 +115,7 @@ class _Planner(Messenger):
         for tried, attempt in enumerate(unique(chain(self.winners, range(_ATTEMPTS)))):
             order = list(least_fill(core, kept, self.sizes, attempt)) if core else []
             cells = sum([self.cells(eliminated | separator) for eliminated, separator in order])
-            effort += 2 * _PLANNING * len(core)
+            effort += _PLANNING * len(core)
             if best is None or cells < fewest or attempt in self.winners:
                 try:
                     costs = self.costs(answers := passes(start + order))
@@ -124,7 +124,7 @@ class _Planner(Messenger):
                     if best is None and is_last:
                         raise
                 else:
-                    effort, fewest = effort + _PLANNING * len(costs), min(cells, fewest)
+                    effort, fewest = effort + _PLANNING * len(costs) // 2, min(cells, fewest)
                     if best is None or sum(costs.values()) < best.cost:
                         best = _Candidate(sum(costs.values()), costs, answers, attempt)
             if best and (not core or effort >= best.cost):

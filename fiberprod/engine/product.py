@@ -118,6 +118,8 @@ class Product:
 
     @property
     def factors(self) -> list[Factor]:
+        if self.table is not None:
+            return [Factor(self.table, range(self.cells.width))]
         if (cache := self.cache).factors is None:
             cache.factors = flattened(self.terms, self.cells.width)
         return cache.factors
@@ -249,12 +251,14 @@ class Product:
 
     def is_nonnegative(self) -> bool:
         """Whether no factor has a negative weight, so that no sum cancels."""
-        return not any(weights.negative().any() for weights in self.weights())
+        if self.table is not None:
+            return self.table.weights.is_nonnegative
+        return all(weights.is_nonnegative for weights in self.weights())
 
     def is_full(self, table: Table) -> bool:
         """Whether one of the tables evidently makes no cell zero."""
         is_whole = table.rows.is_box or (self.cells.are_few and table.rows is self.cells.rows)
-        return is_whole and bool(table.weights.nonzero().all())
+        return is_whole and not table.weights.has_zero
 
     def in_semiring(self, semiring: Semiring) -> Product:
         """The same entries, to be summed in another semiring."""

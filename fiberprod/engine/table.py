@@ -15,9 +15,11 @@ import numpy as np
 from fiberprod.engine.rows import Rows, box, is_dense, match
 from fiberprod.engine.rule import Axes
 from fiberprod.scalars.arrays import Scalars, flags, integers
-from fiberprod.scalars.integers import Array
+from fiberprod.scalars.integers import Array, least
 
 T = TypeVar("T")
+
+_ALL = slice(None)
 
 
 @attrs.define(eq=False)
@@ -26,7 +28,7 @@ class Table:
 
     rows: Rows
     weights: Scalars
-    _memo: dict[Hashable, Any] | None = attrs.field(default=None, init=False)
+    _memo: dict[Hashable, Any] | None = None
 
     def __reduce__(self) -> tuple[object, ...]:
         return Table, (self.rows, self.weights)
@@ -59,7 +61,7 @@ class Table:
         if len(self.rows) == 1 == len(self.rows.sizes):  # Evidence on one variable.
             return self.weights * flags(wanted.columns[0] == self.rows.columns[0].item(0))
         found = self.rows.find(wanted)
-        if self.rows.is_box or found.min(initial=0) >= 0:
+        if self.rows.is_box or least(found) >= 0:
             return self.weights.take(found)
         return self.weights.take(found) * flags(found >= 0)
 
@@ -76,7 +78,7 @@ class Table:
         return Table.grouped(self.rows.select(columns), self.weights)
 
     def nonzero(self) -> Table:
-        return self if (mask := self.weights.nonzero()).all() else self.where(mask)
+        return self.where(self.weights.nonzero()) if self.weights.has_zero else self
 
     def where(self, mask: Array) -> Table:
         kept = np.flatnonzero(mask)
@@ -98,10 +100,10 @@ class Table:
 
     def sliced(self, scope: Axes, fixed: dict[int, int]) -> tuple[Axes, Table]:
         """The rows on which fixed variables have their codes, and a repeated variable has one."""
-        rows, free = self.rows, tuple(dict.fromkeys(v for v in scope if v not in fixed))
+        rows, free = self.rows, tuple({v: None for v in scope if v not in fixed})
         if rows.is_box and len(set(scope)) == len(scope):
             pairs = list(zip(scope, rows.sizes, strict=True))
-            index = (*[fixed.get(v, slice(None)) for v, size in pairs if size > 1], ...)
+            index = (*[fixed.get(v, _ALL) for v, size in pairs if size > 1], ...)
             weights = self.weights.rearranged(lambda x: x.reshape(rows.shape)[index].ravel())
             return free, Table(box(tuple([size for v, size in pairs if v not in fixed])), weights)
         kept = self.where(rows.agree(scope, fixed))

@@ -34,6 +34,8 @@ def read(values: Any, on: FinSet | None) -> tuple[FinSet, Table]:
     """The carrier and the table for the arguments of `Vector`."""
     if on is not None:
         require(on, FinSet, "`on`")
+        if type(values) is np.ndarray:
+            return on, Table(codes.rows(on), _in_order(values, on))
     if isinstance(values, Mapping):
         weights = entries(list(values.values()), values)
         if on is not None:
@@ -68,16 +70,18 @@ def matrix(rows: Any, shape: tuple[int, int], pairs: FinSet) -> Scalars:
 
 
 def _in_order(values: Any, on: FinSet) -> Scalars:
-    if isinstance(values, Iterator | range):
-        values = list(islice(values, on.size + 1))
-    shapes = [(on.size,), codes.cells(on).sizes] if isinstance(on, Grid) else [(on.size,)]
-    if not isinstance(values, np.ndarray) and values and isinstance(values[0], Iterable):
-        values = values if isinstance(values[0], str) else _nested(values)
+    if not isinstance(values, np.ndarray):
+        if isinstance(values, Iterator | range):
+            values = list(islice(values, on.size + 1))
+        if values and isinstance(values[0], Iterable) and not isinstance(values[0], str):
+            values = _nested(values)
     shape = values.shape if isinstance(values, np.ndarray) else (len(values),)
-    if shape not in shapes:
+    whole = codes.cells(on).sizes if isinstance(on, Grid) else (on.size,)
+    if shape != whole and shape != (on.size,):
+        shapes = " or ".join(map(brief, dict.fromkeys([(on.size,), whole])))
         raise InputValueError(
             f"The entries have shape {brief(shape)}, but {brief(on)} has {count(on.size)} cells; "
-            f"give one entry for each, in shape {' or '.join(map(brief, dict.fromkeys(shapes)))}."
+            f"give one entry for each, in shape {shapes}."
         )
     if not isinstance(values, np.ndarray):
         return entries(values, on)

@@ -1,23 +1,23 @@
-"""Arrays over a field: the operations that sum-product needs, behind one protocol.
+"""Arrays over a field.
 
 `Packed` holds rationals as unit · numerator / denominator, and reduces a fraction only when it is
-read. `Boxed` holds the elements of any field. Both broadcast as numpy does.
+read. `Boxed` holds the elements of any field.
 """
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, repeat
 from operator import attrgetter
-from typing import Any
+from typing import Any, cast
 
 import attrs
 import numpy as np
 
-from fiberprod.errors import InputTypeError, TooLargeError
-from fiberprod.rationals import gcd, lcm, mpq, mpz
-from fiberprod.scalars import folds
+from fiberprod.errors import InputTypeError
+from fiberprod.rationals import gcd, mpq, mpz
+from fiberprod.scalars import denominators, folds
+from fiberprod.scalars.denominators import Fractions
 from fiberprod.scalars.field import FieldElement, Scalar
 from fiberprod.scalars.integers import (
     WORD,
@@ -26,128 +26,16 @@ from fiberprod.scalars.integers import (
     Layout,
     Move,
     check_digits,
+    least,
     matrices,
     objects,
 )
-from fiberprod.scalars.oracle import all_equal
+from fiberprod.scalars.protocol import ONE as ONE
+from fiberprod.scalars.protocol import ZERO as ZERO
+from fiberprod.scalars.protocol import Scalars as Scalars
 
-ZERO, ONE = mpq(0), mpq(1)
 _UNIT = Integers(np.ones(1, np.int64), 1)
 _SHORT = 4096
-_SPARE_BITS = 2**22  # What a common denominator may add to a whole array.
-
-_Cleared = tuple[Integers, Integers]  # Matrices, and a denominator for each of their lines.
-
-
-class Scalars(ABC):
-    """An array of exact scalars. No operation changes its operands."""
-
-    __slots__ = ()
-
-    is_rational = True
-
-    @abstractmethod
-    def __len__(self) -> int: ...
-
-    @abstractmethod
-    def __iter__(self) -> Iterator[Scalar]: ...
-
-    @abstractmethod
-    def __getitem__(self, position: int) -> Scalar: ...
-
-    @abstractmethod
-    def __mul__(self, other: Scalars) -> Scalars: ...
-
-    @abstractmethod
-    def contract(self, mine: Layout, other: Scalars, theirs: Layout) -> Scalars:
-        """The entries of the products of two stacks of matrices."""
-
-    @abstractmethod
-    def rearranged(self, move: Move) -> Scalars:
-        """The same entries, laid out anew."""
-
-    @abstractmethod
-    def take(self, index: Array) -> Scalars:
-        """The entries at the given flat positions."""
-
-    @abstractmethod
-    def sum_by(self, keys: Array, size: int) -> Scalars:
-        """Entry k is the sum of the entries whose key is k."""
-
-    def max_by(self, keys: Array, size: int) -> Scalars:
-        """Entry k is the greatest of 0 and the entries whose key is k."""
-        boxed, greatest = self.boxed(), np.full(size, ZERO, object)
-        np.maximum.at(greatest, keys, boxed.values)
-        return boxed._like(greatest)
-
-    @abstractmethod
-    def total(self) -> Scalar: ...
-
-    @abstractmethod
-    def inverse(self) -> Scalars:
-        """The reciprocal of each entry, and zero for zero."""
-
-    @abstractmethod
-    def nonzero(self) -> Array: ...
-
-    @abstractmethod
-    def negative(self) -> Array:
-        """Where an entry is not evidently at least 0."""
-
-    @abstractmethod
-    def _comparable(self, other: Scalars) -> tuple[Array, Array]:
-        """Two plain arrays whose entries compare as these do."""
-
-    def differs(self, other: Scalars) -> Array:
-        return np.not_equal(*self._comparable(other))
-
-    def equals(self, other: Scalars) -> bool:
-        return all_equal(*self._comparable(other))
-
-    def exceeds(self, other: Scalars) -> Array:
-        return np.greater(*self._comparable(other))
-
-    @abstractmethod
-    def _floats(self) -> Array: ...
-
-    def floats(self) -> Array:
-        """The nearest float to each entry."""
-        try:
-            return self._floats()
-        except OverflowError:
-            raise TooLargeError("An entry is too large for a float; normalize first.") from None
-
-    @abstractmethod
-    def boxed(self) -> Boxed: ...
-
-    def settled(self) -> Scalars:
-        """The same entries, in the form that is cheapest to add."""
-        return self
-
-    def scaled(self, number: Scalar) -> Scalars:
-        return self * constant(number)
-
-    def normalized(self) -> Scalars:
-        """The entries over their total, which has to be positive."""
-        return self.scaled(1 / self.total())
-
-    def common(self) -> Scalar | None:
-        """The value of every entry, if they have just one."""
-        first, *others = self
-        return first if all(other == first for other in others) else None
-
-    def primitive(self) -> Scalars:
-        """The same entries, without common factors, if there are few."""
-        return self
-
-    @property
-    def zero(self) -> Scalar:
-        return ZERO
-
-    @property
-    def is_bulky(self) -> bool:
-        """Whether the entries have so many digits that a cache should not hoard them."""
-        return False
 
 
 def array(values: Sequence[Scalar]) -> Scalars:
@@ -172,7 +60,7 @@ def integers(values: Array) -> Packed:
 
 
 def ones(size: int) -> Packed:
-    return Packed(Integers(np.ones(size, np.int64), 1))
+    return Packed(_UNIT if size == 1 else Integers(np.ones(size, np.int64), 1))
 
 
 def flags(mask: Array) -> Packed:
@@ -188,7 +76,7 @@ def indicator(values: Scalars) -> Packed:
 def add(first: Scalars, second: Scalars) -> Scalars:
     """The sum of two arrays of one length, entry by entry."""
     if not (isinstance(first, Packed) and isinstance(second, Packed)):
-        a, b = first.boxed(), second.boxed()
+        a, b = _boxed(first), _boxed(second)
         return Boxed(a.values, _one_field(a.field, b.field))._like(a.values + b.values)
     ratio = first.unit / second.unit
     mine, theirs = first._over_common(second, ratio)
@@ -248,10 +136,12 @@ class Packed(Scalars):
         tops = self.top.times(above).values.ravel().tolist()
         if self.bottom is None:
             return map(mpq, tops, repeat(below))
-        bottoms = self.bottom.times(below).values
-        if bottoms.shape != self.top.values.shape:
-            bottoms = np.broadcast_to(bottoms, self.top.values.shape)
-        return map(mpq, tops, bottoms.ravel().tolist())
+        return map(mpq, tops, self._bottoms(self.bottom.times(below)).ravel().tolist())
+
+    def _bottoms(self, bottom: Integers) -> Array:
+        """A denominator for each entry."""
+        values, shape = bottom.values, self.top.values.shape
+        return values if values.shape == shape else np.broadcast_to(values, shape)
 
     def __getitem__(self, position: int) -> Scalar:
         if self.reduced is not None:
@@ -278,60 +168,16 @@ class Packed(Scalars):
         unit = product(self.unit, other.unit)
         if self.bottom is None and other.bottom is None:
             return Packed(self.top.contract(mine, other.top, theirs), None, unit)
-        if len(self) > len(other):
-            first, second = self._cleared_into(mine, 2, other, theirs)
-        else:
-            second, first = other._cleared_into(theirs, 1, self, mine)
-        if first is None or second is None:
+        a, b = (Fractions(x.top, x.bottom or _UNIT) for x in (self, other))
+        if (found := denominators.contract(a, mine, b, theirs)) is None:
             return self.boxed().contract(mine, other, theirs)
-        top = first[0].contract(((), (), mine[2]), second[0], ((), (), theirs[2]))
-        common = first[1] * second[1]
-        return Packed(top, Integers(common.values.ravel(), common.bound), unit)
-
-    def _cleared_into(
-        self, layout: Layout, axis: int, smaller: Packed, theirs: Layout
-    ) -> tuple[_Cleared | None, _Cleared | None]:
-        """Both operands cleared along the summed axis, which for these matrices is `axis`.
-
-        In a kernel each row has its own denominator, and the sum runs over the rows. Those
-        denominators go to the smaller operand, so that only its entries grow long.
-        """
-        other_axis = 3 - axis
-        cleared = smaller._cleared(theirs, other_axis)
-        if cleared and self.bottom and self.bottom.bound < WORD and len(self) > _SHORT:
-            bottoms = matrices(np.broadcast_to(self.bottom.values, len(self)), layout)
-            lines = np.lcm.reduce(bottoms, other_axis, keepdims=True)  # It may wrap.
-            if lines.min() > 0 and not (lines % bottoms).any():
-                spare = max(2**13, _SPARE_BITS * 64 // len(smaller))
-                if common := _common_multiple(lines.ravel().tolist(), spare):
-                    tops = Integers(matrices(self.top.values, layout), self.top.bound)
-                    shares = Integers.of(int(common) // lines.swapaxes(1, 2).astype(object))
-                    shape = list(lines.shape)
-                    shape[axis], shape[other_axis] = 1, bottoms.shape[other_axis]
-                    whole = Integers.of(np.full(shape, int(common), object))
-                    own = tops * Integers.of(lines // bottoms)
-                    return (own, whole), (cleared[0] * shares, cleared[1])
-        return self._cleared(layout, axis), cleared
-
-    def _cleared(self, layout: Layout, axis: int) -> _Cleared | None:
-        """The matrices as integers over one denominator for each line along an axis."""
-        tops = Integers(matrices(self.top.values, layout), self.top.bound)
-        bottoms = matrices(np.broadcast_to((self.bottom or _UNIT).values, len(self)), layout)
-        if bottoms.shape[axis] == 1:
-            return tops, Integers.of(bottoms)
-        lines = np.moveaxis(bottoms, axis, 2)
-        multiples = [_common_multiple(x, 2**13) for matrix in lines.tolist() for x in matrix]
-        if None in multiples:
-            return None
-        common = np.expand_dims(objects(multiples).reshape(lines.shape[:2]), axis)
-        return tops * Integers.of(common // bottoms), Integers.of(common)
+        return Packed(*found, unit)
 
     def rearranged(self, move: Move) -> Scalars:
         top, bottom = self.top, self.bottom
         return Packed(
             Integers(move(top.values), top.bound),
-            bottom
-            and Integers(move(np.broadcast_to(bottom.values, top.values.shape)), bottom.bound),
+            bottom and Integers(move(self._bottoms(bottom)), bottom.bound),
             self.unit,
             None if self.reduced is None else move(self.reduced),
         )
@@ -357,7 +203,7 @@ class Packed(Scalars):
 
     def max_by(self, keys: Array, size: int) -> Scalars:
         if self.bottom is not None:
-            return Scalars.max_by(self, keys, size)
+            return self.boxed().max_by(keys, size)
         greatest = np.zeros(size, self.top.values.dtype)
         np.maximum.at(greatest, keys, self.top.values)
         return Packed(Integers(greatest, self.top.bound), None, self.unit)
@@ -410,31 +256,18 @@ class Packed(Scalars):
     @property
     def is_one(self) -> bool:
         is_plain = self.top.bound == 1 and self.bottom is None and self.unit == 1
-        return is_plain and bool(self.top.values.min(initial=1) == 1)
+        return is_plain and bool(least(self.top.values) == 1)
 
     def over_one_denominator(self) -> Packed:
         """Without `bottom`, unless the common denominator would be far longer than the entries."""
         assert self.bottom is not None
-        spare = max(64, _SPARE_BITS // max(len(self), 1))
-        bottoms = self.bottom.values
-        if len(self) > _SHORT and self.bottom.bound < WORD:
-            distinct, places = np.unique(bottoms, return_inverse=True)
-        else:
-            distinct, places = bottoms.ravel(), None
-        if (common := _common_multiple(listed := distinct.tolist(), spare)) is None:
+        if (found := denominators.multipliers(self.bottom, len(self))) is None:
             return self
-        whole = int(common)
-        if whole < WORD > self.bottom.bound:
-            spread = Integers(whole // bottoms, whole)
-        else:
-            quotients = objects([whole // x for x in listed])
-            quotients = quotients if places is None else quotients[places]
-            spread = Integers(quotients.reshape(bottoms.shape), max(whole, WORD))
-        return Packed(self.top * spread, None, self.unit / common)
+        return Packed(self.top * found[0], None, self.unit / found[1])
 
     def inverse(self) -> Scalars:
         values = self.top.values
-        if self.bottom is None and values.min(initial=1) > 0:
+        if self.bottom is None and least(values) > 0:
             return Packed(Integers(np.ones(values.shape, np.int64), 1), self.top, 1 / self.unit)
         signs = Integers(np.sign(values).astype(np.int64, copy=False), 1)
         sizes = Integers(np.maximum(np.abs(values), 1), max(self.top.bound, 1))
@@ -445,6 +278,14 @@ class Packed(Scalars):
 
     def negative(self) -> Array:
         return self.top.values < 0
+
+    @property
+    def is_nonnegative(self) -> bool:
+        return least(self.top.values) >= 0
+
+    @property
+    def has_zero(self) -> bool:
+        return int(np.count_nonzero(self.top.values)) < self.top.values.size
 
     def _comparable(self, other: Scalars) -> tuple[Array, Array]:
         if not isinstance(other, Packed):
@@ -534,11 +375,11 @@ class Boxed(Scalars):
             and other.is_one
         ):
             return self
-        theirs = other.boxed()
+        theirs = _boxed(other)
         return Boxed(self.values * theirs.values, _one_field(self.field, theirs.field))
 
     def contract(self, mine: Layout, other: Scalars, theirs: Layout) -> Scalars:
-        other = other.boxed()
+        other = _boxed(other)
         both = Boxed(self.values, _one_field(self.field, other.field))
         left, right = matrices(self.values, mine), matrices(other.values, theirs)
         if left.shape[2] == 1:
@@ -557,6 +398,14 @@ class Boxed(Scalars):
         ends = [0, *np.bincount(keys, minlength=size).cumsum().tolist()]
         return self._like(objects([self._sum(terms[start:end]) for start, end in pairwise(ends)]))
 
+    def max_by(self, keys: Array, size: int) -> Scalars:
+        greatest = np.full(size, ZERO, object)
+        np.maximum.at(greatest, keys, self.values)
+        return self._like(greatest)
+
+    def scaled(self, number: Scalar) -> Scalars:
+        return self * constant(number)
+
     def total(self) -> Scalar:
         return self._element(self._sum(self.values.ravel().tolist()))
 
@@ -571,7 +420,7 @@ class Boxed(Scalars):
         return self._test(lambda x: not x.is_nonnegative() if self.field else x < 0)
 
     def _comparable(self, other: Scalars) -> tuple[Array, Array]:
-        return self.values, other.boxed().values
+        return self.values, _boxed(other).values
 
     def _floats(self) -> Array:
         return np.fromiter(map(float, self), float, len(self)).reshape(self.values.shape)
@@ -580,21 +429,13 @@ class Boxed(Scalars):
         return self
 
 
+def _boxed(values: Scalars) -> Boxed:
+    return cast(Boxed, values.boxed())
+
+
 def _one_field(*fields: type[FieldElement] | None) -> type[FieldElement] | None:
     found = {field for field in fields if field}
     if len(found) > 1:
         names = " and ".join(sorted(field.__name__ for field in found))
         raise InputTypeError(f"Entries must lie in one field, not {names}; evaluate them first.")
     return found.pop() if found else None
-
-
-def _common_multiple(numbers: list[Any], spare_bits: int) -> mpz | None:
-    """The least common multiple, unless it is far longer than the numbers."""
-    distinct, common = set(numbers), mpz(1)
-    if len(distinct) <= 64 <= spare_bits // max(distinct, default=1).bit_length():
-        return lcm(1, *distinct)
-    affordable = 2 * max(distinct, default=1).bit_length() + spare_bits
-    for number in distinct:
-        if (common := lcm(common, number)).bit_length() > affordable:
-            return None
-    return common

@@ -34,6 +34,7 @@ MAX_DIGITS = 1_000_000
 MAX_TABLE_DIGITS = 10**10
 _DIGITS_PER_BIT = math.log10(2)
 _GMP_BITS = 400  # From here on GMP multiplies faster than Python does.
+_FEW = 64  # So few products take no longer as objects than finding their true bound does.
 _SMALL_PRODUCT = 4096  # Fewer multiplications than this do not repay the conversion to FLINT.
 _IS_LIMITED = ContextVar("digits_are_limited", default=True)
 
@@ -110,35 +111,41 @@ class Integers:
     def take(self, index: Array) -> Integers:
         return Integers(self.values.take(index), self.bound)
 
-    def _long(self, other: Integers, terms: int, cells: int) -> tuple[Array, Array, int]:
-        """Both arrays, in types whose product holds a sum of that many terms, and its bound.
+    def _long(
+        self, other: Integers, bound: int, terms: int, cells: int
+    ) -> tuple[Array, Array, int]:
+        """Both arrays, in types that hold `cells` sums of that many products, and their bound.
 
-        This is for when the recorded bounds, which cost nothing but overestimate, are past a word.
+        This is for a recorded `bound` past a word. That costs nothing, but overestimates.
         """
-        mine, theirs, bound = self.values, other.values, self.bound * other.bound * terms
-        if self.bound < WORD > other.bound:
-            if (bound := _largest(mine) * _largest(theirs) * terms) < WORD:
-                return mine, theirs, bound
-        elif (bits := bound.bit_length()) > _GMP_BITS or cells > 2**20:
-            if bits * cells > MAX_DIGITS and _is_too_long(bits, cells):
-                bound = _largest(mine) * _largest(theirs) * terms
-                check_digits(bound.bit_length(), cells)
-            if bits > _GMP_BITS and type(mine.item(0)) is type(theirs.item(0)) is int:
-                if mine.size <= theirs.size:
-                    return _to_mpz(mine), theirs, max(bound, WORD)
-                return mine, _to_mpz(theirs), max(bound, WORD)
+        mine, theirs = self.values, other.values
+        if cells > _FEW and self._is_measurable(cells) and other._is_measurable(cells):
+            bound = (_largest(mine) or 1) * (_largest(theirs) or 1) * terms
+            if bound < WORD:
+                return mine.astype(np.int64, copy=False), theirs.astype(np.int64, copy=False), bound
+        if (bits := bound.bit_length()) * cells > MAX_DIGITS and _is_too_long(bits, cells):
+            bound = max(_largest(mine) * _largest(theirs) * terms, WORD)
+            check_digits(bound.bit_length(), cells)
+        if bits > _GMP_BITS and type(mine.item(0)) is type(theirs.item(0)) is int:
+            if mine.size <= theirs.size:
+                return _to_mpz(mine), theirs, bound
+            return mine, _to_mpz(theirs), bound
         return (
             mine.astype(object) if self.bound < WORD else mine,
             theirs.astype(object) if other.bound < WORD else theirs,
-            max(bound, WORD),
+            bound,
         )
 
+    def _is_measurable(self, cells: int) -> bool:
+        """Whether its true bound is cheap to find, beside that many products."""
+        return self.bound < WORD or 16 * self.values.size <= cells
+
     def __mul__(self, other: Integers) -> Integers:
-        if (bound := self.bound * other.bound) < WORD and bound:
+        if (bound := (self.bound or 1) * (other.bound or 1)) < WORD:
             return Integers(self.values * other.values, bound)
         if not (cells := np.broadcast(self.values, other.values).size):
             return Integers.of(self.values * other.values)
-        mine, theirs, bound = self._long(other, 1, cells)
+        mine, theirs, bound = self._long(other, bound, 1, cells)
         return Integers(mine * theirs, bound)
 
     def __add__(self, other: Integers) -> Integers:
@@ -177,12 +184,11 @@ class Integers:
 
     def contract(self, left: Layout, other: Integers, right: Layout) -> Integers:
         """The entries of the products of two stacks of matrices."""
-        a, b = matrices(self.values, left), matrices(other.values, right)
         (stack, rows, inner), columns = left[2], right[2][2]
-        if not 0 < (bound := self.bound * other.bound * inner) < WORD:
-            a, b, bound = Integers(a, self.bound)._long(
-                Integers(b, other.bound), inner, stack * rows * columns
-            )
+        a, b, bound = self.values, other.values, (self.bound or 1) * (other.bound or 1) * inner
+        if bound >= WORD:
+            a, b, bound = self._long(other, bound, inner, stack * rows * columns)
+        a, b = matrices(a, left), matrices(b, right)
         if inner < 8 or rows < 8 or columns < 8 or rows * inner * columns < _SMALL_PRODUCT:
             return Integers((a * b if inner == 1 else a @ b).ravel(), bound)
         if bound <= FLOAT_EXACT:  # Every partial sum is then an integer that a float holds.
@@ -207,9 +213,11 @@ def _dtype(bound: int) -> type:
     return np.int64 if bound < WORD else object
 
 
+def least(values: Array) -> int:
+    """The least entry, or 1 if there is none. On short arrays `argmin` is quicker than `min`."""
+    return int(values.item(values.argmin())) if values.size else 1
+
+
 def _largest(values: Array) -> int:
     """The greatest absolute value."""
-    if values.size <= 100:
-        listed = values.ravel().tolist() or [0]
-        return int(max(max(listed), -min(listed)))
-    return max(int(values.max()), -int(values.min()))
+    return max(int(values.item(values.argmax())), -least(values)) if values.size else 0

@@ -87,7 +87,7 @@ def all_equal(first: np.ndarray[Any, Any], second: np.ndarray[Any, Any]) -> bool
     """Whether two arrays of scalars are equal. An oracle is asked once, not for each entry."""
     if first.dtype == object and (oracle := current()):
         return oracle.are_equal(np.broadcast(first, second))
-    return not np.not_equal(first, second).any()
+    return not np.count_nonzero(np.not_equal(first, second))
 
 
 def refuse(use: str, *values: Any) -> None:

@@ -26,6 +26,7 @@ from fiberprod.engine import (
     Rule,
     Table,
     box,
+    box_cells,
     check_listing,
     column,
     permutation,
@@ -146,7 +147,7 @@ class FinSet:
 
     @cached_property
     def _cells(self) -> Cells:
-        return Cells(tuple([axis.size for axis in self._axes]))
+        return box_cells(tuple([axis.size for axis in self._axes]))
 
     @property
     def _rows(self) -> Rows:

@@ -12,7 +12,7 @@ from typing import NoReturn
 import attrs
 
 from fiberprod.abstract import primitive
-from fiberprod.engine import Cells, Part, Rows, Rule, check_listing, permutation
+from fiberprod.engine import Cells, Part, Rows, Rule, box_cells, check_listing, permutation
 from fiberprod.errors import InputTypeError, InputValueError, UnknownLabelError
 from fiberprod.sets.finset import SHOWN, FinSet, recoding
 from fiberprod.sets.labels import Label, inner_place
@@ -50,7 +50,7 @@ class Grid(FinSet):  # type: ignore[override]
     def _fill(self, variables: tuple[str, ...], levels: tuple[FinSet, ...]) -> Grid:
         places = {name: axis for axis, name in enumerate(variables)}
         self.__attrs_init__(
-            variables, levels, places, Cells(tuple([len(x._listed) for x in levels]))
+            variables, levels, places, box_cells(tuple([len(x._listed) for x in levels]))
         )
         return self
 

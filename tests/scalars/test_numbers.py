@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fiberprod as fp
-from fiberprod.scalars import arrays
+from fiberprod.scalars import denominators
 from fiberprod.scalars.arrays import array, concatenate
 from fiberprod.scalars.gate import MAX_EXPONENT, rational
 from fiberprod.scalars.integers import Integers
@@ -122,7 +122,7 @@ def test_matrix_products_are_exact_on_both_sides_of_each_bound(size, bits):
 
 @pytest.mark.parametrize("spare", [0, 2**22])
 def test_products_of_matrices_with_unrelated_denominators(spare, monkeypatch):
-    monkeypatch.setattr(arrays, "_SPARE_BITS", spare)
+    monkeypatch.setattr(denominators, "_SPARE_BITS", spare)
     values = [mpq(n % 5 - 1, gmpy2.next_prime(2**40 + 99 * n)) for n in range(12)]
     wide, tall = ((), (), (1, 3, 4)), ((), (), (1, 4, 3))
     forms = array(values), array(values).boxed()
