@@ -86,7 +86,7 @@ def glued(tables: Sequence[Vector], margin: Keep | Vector | None, weigh: Weigh) 
             raise _inconsistent(error, link, tables, is_cyclic) from None
         # As one table, a plan can find the conditional to sum to one.
         factors.append(parts.absorbed(table * w.pull(leg)))
-    return Vector(multiply(factors).marginal(*whole.variables), on=whole)
+    return multiply(factors, on=whole)
 
 
 def check_margin(margin: Grid, shared: Sequence[str]) -> None:

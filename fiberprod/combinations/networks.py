@@ -30,7 +30,7 @@ def network(*factors: Kernel | Dist) -> Dist:
     tables, children = zip(*map(_table, factors), strict=True)
     grids = [named(table.carrier) for table in tables]
     order, whole = _parents_first(grids, children), union(grids)
-    joint = Vector(multiply([tables[n] for n in order]).marginal(*whole.variables), on=whole)
+    joint = multiply([tables[n] for n in order], on=whole)
     if joint.total != 1:
         raise _missing_row([tables[n] for n in order], [children[n] for n in order])
     return parts.cast(Dist, joint)

@@ -21,6 +21,7 @@ from fiberprod.engine.descent import (
     stream,
     tabulated,
     trimmed,
+    values,
 )
 from fiberprod.engine.drawing import choose, happens
 from fiberprod.engine.ordering import least_fill

@@ -173,25 +173,30 @@ def stream(vector: Product, cells: Iterator[Rows]) -> Iterator[Scalar]:
     """The entries of some cells, which are computed little sooner than they are read."""
     if vector.cells.are_few:
         return chain.from_iterable(map(vector.entries, cells))
+    return chain.from_iterable(_entries(vector, cells))
 
-    def stored(table: Table) -> Iterator[Scalars]:
-        for rows in cells:
-            if rows.is_box:
-                slices = (slice(n, n + _SLICE) for n in range(0, len(rows), _SLICE))
-                yield from map(table.weights.rearranged, map(itemgetter, slices))
-            else:
-                yield from map(table.listed, pieces(iter([rows])))
 
-    def computed(vector: Product) -> Iterator[Scalars]:
-        unread = sum(len(table.rows) for table, _ in vector.factors) if not vector.table else 0
-        for rows in pieces(cells):
-            if 0 < unread <= len(rows):  # Reducing the factors is now cheaper than every product.
-                vector = vector.absorbed().boxed()
-            unread -= len(rows)
-            yield vector.entries(rows)
+def _entries(vector: Product, cells: Iterator[Rows]) -> Iterator[Scalars]:
+    if vector.table is not None:
+        yield from map(vector.table.listed, pieces(cells))
+        return
+    # After so many cells, it is cheaper to reduce the factors than each of their products.
+    unread = sum(len(x.rows) // (8 if x.weights.is_reduced else 1) for x, _ in vector.factors)
+    for rows in pieces(cells):
+        if 0 <= unread < len(rows):
+            vector = vector.boxed().absorbed()
+        unread -= len(rows)
+        yield vector.entries(rows)
 
-    table = vector.table
-    return chain.from_iterable(stored(table) if table and table.rows.is_box else computed(vector))
+
+def values(vector: Product) -> Iterator[Scalar]:
+    """The entries of all cells, in order."""
+    if (table := vector.table) is None or not table.rows.is_box or vector.cells.pairing:
+        return stream(vector, in_order(vector.cells))
+    if len(table.rows) <= _SLICE:
+        return iter(table.weights)
+    slices = (itemgetter(slice(n, n + _SLICE)) for n in range(0, len(table.rows), _SLICE))
+    return chain.from_iterable(map(table.weights.rearranged, slices))
 
 
 def in_order(cells: Cells) -> Iterator[Rows]:

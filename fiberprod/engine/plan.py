@@ -96,11 +96,11 @@ class _Planner(Messenger):
         return without_barren(self.inputs[::-1], kept)[0]
 
     def by_cycles(self, targets: Iterable[Scope]) -> list[list[Scope]]:
-        """Groups of targets whose needed tables form the same cycles, the fewest tables first."""
+        """Groups of targets whose needed tables form the same cycles, the most cycles first."""
         groups = groupby(
             lambda x: frozenset(ears(_scopes(self.needed(x), [x]), NOTHING)[1]), targets
         )
-        return [groups[core] for core in sorted(groups, key=len)]
+        return [groups[core] for core in sorted(groups, key=len, reverse=True)]
 
     def cheapest(
         self, passes: Callable[[Order], Answers], scopes: Iterable[Scope], kept: Scope = NOTHING

@@ -142,7 +142,7 @@ class Product:
             return self.table.listed(rows)
         found = [factor.table.at(factor.columns(rows)) for factor in self.factors]
         whole = reduce(mul, found) if found else ones(1)
-        return (whole if self.scale is ONE else whole.scaled(self.scale)).rearranged(rows.flat)
+        return whole.scaled(self.scale).rearranged(rows.flat)
 
     def pull(self, rule: Rule, cells: Cells, reach: Reach) -> Product:
         """The vector x ↦ self[rule(x)], on the cells of the rule's domain."""

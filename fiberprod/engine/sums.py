@@ -226,8 +226,7 @@ def _product(
             rows = (
                 table.rows.select(list(map(variables.index, images))) if is_sparse else table.rows
             )
-            weights = table.weights if scale is ONE else table.weights.scaled(scale)
-            return Product.of(onto, Table(rows, weights))
+            return Product.of(onto, Table(rows, table.weights.scaled(scale)))
     parts: dict[int, Part] = dict(derived)
     factors = []
     for axis, variable in enumerate(images):

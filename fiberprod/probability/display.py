@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fiberprod import engine
-from fiberprod.engine import Product, TooWideError
-from fiberprod.errors import TooLargeError
+from fiberprod.engine import Product
 from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
 from fiberprod.sets import SHOWN, FinSet, Grid, Label, codes
@@ -88,14 +87,6 @@ def _entry(value: Scalar) -> str:
     formula = Formula(text)
     formula.latex = value.to_latex()
     return formula
-
-
-def too_wide(error: TooWideError, carrier: FinSet) -> TooLargeError:
-    """The refusal of a plan, with the names of the variables to blame if they have any."""
-    if not isinstance(carrier, Grid):
-        return error
-    names = (carrier.variables[axis] for axis in error.variables if axis < len(carrier.variables))
-    return TooLargeError(f"{error} Those variables are {listing(map(brief, names), 12)}.")
 
 
 def _preview(carrier: FinSet, v: Product) -> _Preview:

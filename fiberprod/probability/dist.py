@@ -19,6 +19,7 @@ from fiberprod.errors import InputValueError, ZeroMassError
 from fiberprod.probability import algebra, events, independence, information
 from fiberprod.probability.events import Event, Observable
 from fiberprod.probability.independence import Names
+from fiberprod.probability.refusals import naming_variables
 from fiberprod.probability.sample import Sample, sample
 from fiberprod.probability.vector import Vector
 from fiberprod.scalars.arrays import ONE
@@ -74,6 +75,7 @@ class Dist(Vector):
         pairs = product(self.carrier, other.carrier)
         return Dist._of(pairs, (self.pull(pairs.fst) * other.pull(pairs.snd))._product)
 
+    @naming_variables
     def prob(self, event: Event) -> Entry:
         """The probability of a set of labels, a predicate, or evidence.
 
@@ -86,6 +88,7 @@ class Dist(Vector):
         """
         return cast("Entry", events.mass(self._product, self.carrier, event))
 
+    @naming_variables
     def given(self, event: Event) -> Dist:
         """The distribution conditioned on an event (see `prob`), on the same carrier.
 
@@ -99,6 +102,7 @@ class Dist(Vector):
             )
         return Dist._of(self.carrier, inside)
 
+    @naming_variables
     def likelihoods(self, frame: Any) -> tuple[Entry, ...]:
         """On a grid, the probability of each row of a dataframe as evidence. A null is unobserved.
 
@@ -111,6 +115,7 @@ class Dist(Vector):
 
         return cases.likelihoods(self._product, named(self.carrier), frame)
 
+    @naming_variables
     def posteriors(self, frame: Any, *names: str) -> tuple[Dist, ...]:
         """For each row of a dataframe as in `likelihoods`, `given(row).marginal(*names)`."""
         from fiberprod.probability import cases
@@ -120,6 +125,7 @@ class Dist(Vector):
         dists = [Dist._of(onto, product) for product in products]
         return tuple([dists[place] for place in places.tolist()])
 
+    @naming_variables
     def expect(self, func: Observable, *more: Observable) -> Entry:
         """The mean of `func(label)`, or of the product of several functions.
 
@@ -155,6 +161,7 @@ class Dist(Vector):
     def entropy(self, base: Any = None, *, exact: Literal[False] = False) -> float: ...
     @overload
     def entropy(self, *, exact: Literal[True]) -> Logarithm: ...
+    @naming_variables
     def entropy(self, base: Any = None, *, exact: bool = False) -> Any:
         """−Σ f log f: a float, in nats unless a base is given, or if `exact` a `Logarithm`.
 
@@ -215,6 +222,7 @@ class Dist(Vector):
         theirs = other._on(self.carrier, "The carriers")
         return cast("Entry", information.total_variation(self._product, theirs))
 
+    @naming_variables
     def sample(self, n: int, seed: int | np.random.Generator | None = None) -> Sample:
         """`n` independent labels, drawn with no bias at all (Algorithms 41 and 42).
 
@@ -223,6 +231,7 @@ class Dist(Vector):
         """
         return sample(self.carrier, self._product, n, seed)
 
+    @naming_variables
     def conditional(self, *given: Map | str) -> Kernel:
         """The kernel to the distribution given a map's value, or given some variables of a grid.
 

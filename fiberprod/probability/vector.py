@@ -27,6 +27,7 @@ from fiberprod.probability import algebra, comparison, display, events
 from fiberprod.probability.crosstab import Crosstab
 from fiberprod.probability.events import Event
 from fiberprod.probability.reading import entries, read
+from fiberprod.probability.refusals import naming_variables
 from fiberprod.scalars.arrays import ONE
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import scalar
@@ -125,7 +126,7 @@ class Vector:
 
     def values(self) -> Iterator[Entry]:
         """Every entry, in the carrier's order. Entries are computed as they are read."""
-        return engine.stream(self._product, engine.in_order(codes.cells(self.carrier)))
+        return engine.values(self._product)
 
     def items(self) -> Iterator[tuple[Label, Entry]]:
         """Every label with its entry, as in `values`."""
@@ -149,10 +150,12 @@ class Vector:
         return FinSet(list(self._labels(engine.batches(self._product))))
 
     @cached_property
+    @naming_variables
     def total(self) -> Entry:
         """The sum of all entries."""
         return cast("Entry", engine.total(self._product))
 
+    @naming_variables
     def mode(self) -> Label:
         """A label of greatest entry. No entry may be negative.
 
@@ -176,6 +179,7 @@ class Vector:
         require(p, Map, "The argument of `pull`")
         return Vector._of(p.dom, codes.pull(self._product, codes.rule_into(p, self.carrier), p.dom))
 
+    @naming_variables
     def aggregate(self, p: Map | Callable[[Label], Label]) -> Self:
         """The sum over each fiber of a map, or of a function of the labels (Definition 2).
 
@@ -186,10 +190,7 @@ class Vector:
             p = Surjection.from_function(self.carrier, p) if callable(p) else p
             require(p, Map, "The argument of `aggregate`")
         rule, is_onto = codes.rule_from(p, self.carrier), isinstance(p, Surjection)
-        try:
-            return self._of(p.cod, algebra.aggregate(self._product, rule, p.cod, is_onto=is_onto))
-        except engine.TooWideError as error:
-            raise display.too_wide(error, self.carrier) from None
+        return self._of(p.cod, algebra.aggregate(self._product, rule, p.cod, is_onto=is_onto))
 
     def __add__(self, other: Vector) -> Vector:
         if not isinstance(other, Vector):
@@ -239,6 +240,7 @@ class Vector:
         """
         return Vector._of(self.carrier, events.restricted(self._product, self.carrier, event))
 
+    @naming_variables
     def normalize(self) -> Dist:
         """The distribution in proportion to non-negative entries.
 
@@ -264,14 +266,12 @@ class Vector:
             return self
         return self.aggregate(projection(grid, subgrid(grid, names)))
 
+    @naming_variables
     def marginals(self) -> dict[str, Self]:
         """On a grid, the marginal of every variable, for about the price of two."""
         grids = codes.single_variables(named(self.carrier))
         scopes, boxes = [(axis,) for axis in range(len(grids))], list(map(codes.cells, grids))
-        try:
-            found = engine.margins(self._product, scopes, boxes)
-        except engine.TooWideError as error:
-            raise display.too_wide(error, self.carrier) from None
+        found = engine.margins(self._product, scopes, boxes)
         return {x.variables[0]: self._of(x, v) for x, v in zip(grids, found, strict=True)}
 
     def rename(self, names: Mapping[str, str]) -> Self:
@@ -393,9 +393,9 @@ class Vector:
         """Refuses entries that a value of this class cannot have."""
 
 
-def multiply(vectors: Sequence[Vector]) -> Vector:
-    """The product of many vectors, in time linear in their number."""
-    carrier, products = _together(vectors)
+def multiply(vectors: Sequence[Vector], on: Grid | None = None) -> Vector:
+    """The product of many vectors, in time linear in their number. `on` has all their variables."""
+    carrier, products = _together(vectors) if on is None else (on, _spread(vectors, on))
     return Vector._of(carrier, Product.of_all(products))
 
 
@@ -439,8 +439,15 @@ def _together(vectors: Sequence[Vector]) -> tuple[FinSet, list[Product]]:
     if not (isinstance(carrier, Grid) and all(isinstance(v.carrier, Grid) for v in vectors)):
         return carrier, [v._on(carrier, "The carriers") for v in vectors]
     grid = union([named(v.carrier) for v in vectors])
-    return grid, [
-        v._product if v.carrier is grid else v.pull(projection(grid, named(v.carrier)))._product
+    return grid, _spread(vectors, grid)
+
+
+def _spread(vectors: Sequence[Vector], grid: Grid) -> list[Product]:
+    """Each vector, pulled back to a grid that has its variables."""
+    return [
+        v._product
+        if v.carrier is grid
+        else codes.pull(v._product, codes.projecting(grid, named(v.carrier)), grid)
         for v in vectors
     ]
 

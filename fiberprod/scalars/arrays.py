@@ -226,6 +226,8 @@ class Packed(Scalars):
         return self if is_short and settled.bottom else settled  # A fiber keeps its denominator.
 
     def scaled(self, number: Scalar) -> Scalars:
+        if number is ONE:
+            return self
         if type(number) is mpq and number > 0:
             return Packed(self.top, self.bottom, product(self.unit, number))
         return self * constant(number)
@@ -248,9 +250,9 @@ class Packed(Scalars):
             if self.bottom is None
             else Packed(*self.top.cancel(self.bottom), self.unit).settled()
         )
-        if (common := gcd(0, *(tops := cancelled.top.values.tolist()))) < 2:
+        if (common := int(gcd(0, *cancelled.top.values.tolist()))) < 2:
             return cancelled
-        top = Integers.of([x // common for x in tops])
+        top = Integers.of(cancelled.top.values // common)
         return Packed(top, cancelled.bottom, cancelled.unit * common)
 
     @property
@@ -318,6 +320,10 @@ class Packed(Scalars):
     def boxed(self) -> Boxed:
         values = np.fromiter(self, object, len(self)) if self.reduced is None else self.reduced
         return Boxed(values.reshape(self.top.values.shape), None)
+
+    @property
+    def is_reduced(self) -> bool:
+        return self.reduced is not None
 
     @property
     def is_bulky(self) -> bool:
@@ -404,7 +410,7 @@ class Boxed(Scalars):
         return self._like(greatest)
 
     def scaled(self, number: Scalar) -> Scalars:
-        return self * constant(number)
+        return self if number is ONE else self * constant(number)
 
     def total(self) -> Scalar:
         return self._element(self._sum(self.values.ravel().tolist()))

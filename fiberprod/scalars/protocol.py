@@ -129,6 +129,11 @@ class Scalars(ABC):
         return ZERO
 
     @property
+    def is_reduced(self) -> bool:
+        """Whether the entries are at hand in lowest terms."""
+        return True
+
+    @property
     def is_bulky(self) -> bool:
         """Whether the entries have so many digits that a cache should not hoard them."""
         return False

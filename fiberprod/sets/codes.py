@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from fiberprod.engine import Cells, Factor, Product, Rows, Rule
 from fiberprod.sets.finset import FinSet
-from fiberprod.sets.grid import Grid
+from fiberprod.sets.grid import Grid, selection
 from fiberprod.sets.labels import Label
 from fiberprod.sets.maps import Map
 from fiberprod.sets.pullback import Pullback
@@ -38,6 +38,11 @@ def levels(carrier: FinSet, axis: int) -> FinSet:
 
 def axis(grid: Grid, name: str) -> int:
     return grid._axis(name)
+
+
+def projecting(grid: Grid, onto: Grid) -> Rule:
+    """The rule of `projection`."""
+    return Rule(selection(grid, onto))
 
 
 def single_variables(grid: Grid) -> tuple[Grid, ...]:

@@ -96,7 +96,8 @@ class Grid(FinSet):  # type: ignore[override]
         return (Surjection if self._cells.bound else Map)._of(self, cod, Rule(parts))
 
     def __iter__(self) -> Iterator[Label]:
-        check_listing(self.size, self._width)
+        if not self._cells.is_small:
+            check_listing(self.size, self._width)
         return product(*self._levels)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -198,8 +199,8 @@ def named(carrier: FinSet) -> Grid:
 def subgrid(grid: Grid, names: Iterable[str]) -> Grid:
     """The grid of some of the variables, in the given order."""
     axes = list(map(grid._axis, names))
-    variables = tuple([grid.variables[axis] for axis in axes])
-    made = object.__new__(Grid)._fill(variables, tuple([grid._levels[axis] for axis in axes]))
+    variables = tuple(map(grid.variables.__getitem__, axes))
+    made = object.__new__(Grid)._fill(variables, tuple(map(grid._levels.__getitem__, axes)))
     if len(made._places) < len(axes):
         twice = next(name for name in variables if variables.count(name) > 1)
         raise InputValueError(f"The variable {brief(twice)} is named twice; name it once.")
@@ -227,9 +228,14 @@ def union(grids: Sequence[Grid]) -> Grid:
 
 def projection(grid: Grid, onto: Grid) -> Map:
     """The map onto a grid of some of the variables, which may list their levels in other orders."""
-    width = onto._width
+    return grid._onto(onto, selection(grid, onto))
+
+
+def selection(grid: Grid, onto: Grid) -> Sequence[Part]:
+    """The parts of that projection."""
+    width = len(onto.variables)
     if grid.variables[:width] == onto.variables and all(map(is_, grid._levels, onto._levels)):
-        return grid._onto(onto, range(width))
+        return range(width)
     parts: list[Part] = []
     for name, levels in zip(onto.variables, onto._levels, strict=True):
         mine = grid._levels[axis := grid._axis(name)]
@@ -241,7 +247,7 @@ def projection(grid: Grid, onto: Grid) -> Map:
             parts.append(axis)
         else:
             parts.append(permutation(axis, levels._columns(mine._listed).keys))
-    return grid._onto(onto, parts)
+    return parts
 
 
 def shared(first: Grid, second: Grid) -> list[str]:
