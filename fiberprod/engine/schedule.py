@@ -156,9 +156,11 @@ class Schedule:
         for other in others:
             if slot.scope <= other.scope:
                 return other
-        return min(
-            others, key=lambda x: (x.is_dense > slot.is_dense, self.cells(slot.scope | x.scope))
-        )
+        if slot.is_dense:
+            return min(others, key=lambda x: self.cells(slot.scope | x.scope))
+        # Sparse tables thin each other out only on variables that they share.
+        sharing = [x for x in others if not slot.scope.isdisjoint(x.scope)]
+        return min(sharing or others, key=lambda x: (x.is_dense, self.cells(slot.scope | x.scope)))
 
     def _summed(self, slot: Slot, needed: Scope, densely: bool = False) -> Slot:
         if slot.scope <= needed and (slot.is_dense or not densely):

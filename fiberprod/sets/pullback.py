@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import attrs
 import numpy as np
@@ -19,7 +19,7 @@ import numpy as np
 from fiberprod import engine
 from fiberprod.abstract import primitive
 from fiberprod.engine import MAX_CELLS, Axes, Cells, Pairing, Product, Rows, Rule
-from fiberprod.errors import InputValueError, TooLargeError
+from fiberprod.errors import InputValueError, TooLargeError, UnknownLabelError
 from fiberprod.sets.equality import have_same_fibers, recoding_of_pairs
 from fiberprod.sets.finset import SHOWN, FinSet
 from fiberprod.sets.grid import Grid, unzip
@@ -261,19 +261,46 @@ class Pullback(FinSet):  # type: ignore[override]
         yield self._image(rule)
 
     def _codes(self, label: Label) -> Sequence[int] | None:
-        todo, codes = [label], list[int]()
-        for part, _ in self._layout:
-            top = todo.pop()
-            if not isinstance(part, Pullback):
-                if (found := part._codes(top)) is None:
-                    return None
-                codes += found
-            elif isinstance(top, tuple) and len(top) == 2:
-                todo += top[::-1]
-            else:
+        codes = list[int]()
+        for part, inner in self._unpaired(label):
+            if isinstance(part, Pullback) or (found := part._codes(inner)) is None:
                 return None
+            codes += found
         left, right = self._cells.sides
         return codes if self and left.one(codes) == right.one(codes) else None
+
+    def _unpaired(self, label: Label) -> Iterator[tuple[FinSet, Label]]:
+        """Each part of a label with its set. That is a pullback only where a pair is lacking."""
+        todo = [label]
+        for part, _ in self._layout:
+            top = todo.pop()
+            if isinstance(part, Pullback) and isinstance(top, tuple) and len(top) == 2:
+                todo += top[::-1]
+            else:
+                yield part, top
+
+    def _refuse(self, label: Label) -> NoReturn:
+        stranger, codes = f"{brief(label)} is not in this pullback", list[int]()
+        for part, inner in self._unpaired(label):
+            if isinstance(part, Pullback):
+                raise UnknownLabelError(
+                    f"{stranger}, as {brief(inner)} is not a pair; write (i, j), or ((i, j), k) "
+                    "if its first side is a pullback too."
+                )
+            codes += part._encode(inner)
+        for square, start in self._squares:
+            middle, stop = start + square.p.dom._width, start + square._width
+            left, right = (
+                square.p._rule.one(codes[start:middle]),
+                square.q._rule.one(codes[middle:stop]),
+            )
+            if left != right:
+                a, b = (brief(square.p.cod._label(x)) for x in (left, right))
+                raise UnknownLabelError(
+                    f"{stranger}, as it pairs a label over {a} with one over {b}; pair labels that "
+                    "lie over the same metacategory."
+                )
+        raise UnknownLabelError(f"{stranger}, which is empty; build it from maps that meet.")
 
     def _columns(self, labels: Sequence[Label]) -> Rows:
         todo, rows = [labels], Rows((), (), (len(labels),))

@@ -6,7 +6,7 @@ from collections import defaultdict
 from functools import partial
 
 import numpy as np
-from gmpy2 import mpq
+from gmpy2 import lcm, mpq
 
 import fiberprod as fp
 from tests.benchmarks import by_hand
@@ -120,11 +120,24 @@ def chain():
         total = sum(last, mpq(0))
         return [[x / total for x in last]]
 
+    def bare():
+        """Only the arithmetic, on all links at once: no label, check or plan."""
+        counts = np.stack([counts for _, counts in tables])
+        margins = counts.sum(axis=3)
+        commons = np.array([lcm(*x) for x in margins.reshape(len(counts), -1).tolist()], object)
+        shares, links = commons[:, None, None] // margins, counts.astype(object).swapaxes(1, 2)
+        message = counts[0, 0]
+        for share, link in zip(shares[1:], links[1:], strict=True):
+            message = ((message * share).T[:, None] @ link)[:, 0]
+        last = message.sum(axis=0).tolist()
+        return [[mpq(x, sum(last)) for x in last]]
+
     question = tables, {"x0": 0}, ["x201"]
     along = [f"x{n}" for n in range(1, 201)]  # pgmpy takes far longer to find an order itself.
     return {
         "fiberprod": partial(far_marginal, tables),
         "dict": theirs,
+        "bare integers": bare,
         "pgmpy": (partial(with_pgmpy, *question, along), as_lists),
         **pyagrums(*question),
     }

@@ -319,3 +319,28 @@ def test_a_map_is_a_table_in_a_notebook():
     assert fp.Map.identity(fp.FinSet(range(1000)))._repr_html_().count("<tr>") == 31
     wide = fp.Grid({f"x{n}": [0, 1] for n in range(100)})
     assert "Surjection from" in wide.project("x0")._repr_html_()
+
+
+def test_few_pairs_on_a_huge_grid_with_other_orders_of_levels_add_up():
+    levels = range(10), range(9, -1, -1)
+    grid, turned = (fp.Grid({f"x{n}": x for n in range(30)}) for x in levels)
+    points = fp.Map({k: (k,) * 30 for k in range(3)}, cod=grid)
+    pairs = fp.Pullback(points, fp.Map.identity(turned))
+    v = fp.Vector({pair: 1 + pair[0] for pair in pairs}, on=pairs)
+    assert list((v.aggregate(pairs.snd).pull(pairs.snd) + v).values()) == [2, 4, 6]
+
+
+@pytest.mark.parametrize(
+    ("label", "message"),
+    [
+        (("a", "a", "a"), r"as \('a', 'a', 'a'\) is not a pair"),
+        (("a", "a"), "as 'a' is not a pair"),
+        ((("a", "z"), "a"), r"'z' is not in FinSet\(\['a', 'b'\]\)"),
+        ((("a", "b"), "a"), "a label over 0 with one over 1"),
+        ((("b", "b"), "a"), "a label over 1 with one over 0"),
+    ],
+)
+def test_a_stranger_to_a_pullback_is_told_why(label, message):
+    p = fp.Surjection({"a": 0, "b": 1})
+    with pytest.raises(fp.UnknownLabelError, match=message):
+        fp.Dist.uniform(fp.Pullback(fp.Pullback(p, p).base, p))[label]
