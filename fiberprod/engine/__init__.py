@@ -2,9 +2,10 @@
 
 Nothing here knows a label. A cell is a row of codes (`rows`), a set is its `cells`, and a map is a
 `rule` on codes. A vector is a `product` of factors, each a `table`. To answer a question, the
-product becomes a factor `graph`; a `plan` is made from that graph's scopes, by an elimination
-order (`ordering`); and the plan's `steps` run in a `semiring`. That gives `sums`, and going back
-through the cliques (`descent`) gives samples, a mode, or the list of nonzero cells.
+product becomes a factor `graph`, in which some tables have `heads`. A `plan` is made from that
+graph's scopes: an `ordering` gives cliques, and the `messages` between them give a `schedule` of
+`steps`, which run in a `semiring`. That gives `sums`, and going back through the cliques
+(`descent`) gives samples, a mode, or the list of nonzero cells.
 """
 
 from fiberprod.engine.batch import sums_by_case
@@ -42,4 +43,4 @@ from fiberprod.engine.rule import Axes, Lookup, Part, Rule, moved, permutation
 from fiberprod.engine.schedule import TooWideError
 from fiberprod.engine.semiring import Semiring
 from fiberprod.engine.sums import eliminated, margins, normalized, push, size, total
-from fiberprod.engine.table import Table, aligned
+from fiberprod.engine.table import Table, aligned, point

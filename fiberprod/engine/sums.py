@@ -16,11 +16,11 @@ from fiberprod.engine.graph import Graph
 from fiberprod.engine.narrowing import has_evident_cell
 from fiberprod.engine.ordering import Clique, Scope
 from fiberprod.engine.product import Factor, Message, Product
-from fiberprod.engine.rows import Rows, column
+from fiberprod.engine.rows import Rows
 from fiberprod.engine.rule import Axes, Lookup, Part, Rule
 from fiberprod.engine.schedule import NOTHING, Outline, TooWideError
 from fiberprod.engine.semiring import SUM, Semiring
-from fiberprod.engine.table import Table
+from fiberprod.engine.table import Table, point
 from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import ONE, constant, ones, product
 from fiberprod.scalars.field import Scalar
@@ -204,8 +204,7 @@ def _assembled(
             scale = product(scale, table.weights.total())
     for variable in dict.fromkeys(images):
         if variable in graph.fixed and (size := graph.sizes.get(variable, 0)) > 1:
-            point = column(np.array([graph.fixed[variable]]), size)
-            tables.append(((variable,), Table(point, ones(1))))
+            tables.append(((variable,), point(graph.fixed[variable], size)))
     result = _product(tables, images, derived, onto, scale)
     return (
         result

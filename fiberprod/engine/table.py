@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import attrs
 import numpy as np
 
-from fiberprod.engine.rows import Rows, box, is_dense, match
+from fiberprod.engine.rows import Rows, box, column, is_dense, match
 from fiberprod.engine.rule import Axes
-from fiberprod.scalars.arrays import Scalars, flags, integers
+from fiberprod.scalars.arrays import Scalars, flags, integers, ones
 from fiberprod.scalars.integers import Array, least
 
 T = TypeVar("T")
@@ -113,6 +114,12 @@ class Table:
     def cells(self) -> int:
         """The number of rows of the box that this table lies in."""
         return math.prod(self.rows.sizes)
+
+
+@lru_cache(1024)
+def point(code: int, size: int) -> Table:
+    """The table of one column that is 1 at one code."""
+    return Table(column(np.array([code]), size), ones(1))
 
 
 def aligned(first: Table, second: Table) -> tuple[Rows, Scalars, Scalars]:

@@ -4,14 +4,14 @@ Evidence on variables, or on the values of maps, is one small factor each, and l
 factored. An opaque function has to be called on every nonzero cell.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from fiberprod import engine
-from fiberprod.engine import Cells, Factor, Product, Rule, Table
+from fiberprod.engine import Cells, Factor, Part, Product, Rule, Table
 from fiberprod.errors import InputTypeError, InputValueError
 from fiberprod.probability.reading import entries
 from fiberprod.scalars.arrays import Scalars, flags, ones
@@ -97,29 +97,32 @@ def _truths(answers: list[object]) -> Scalars:
 
 
 def _evidence(carrier: FinSet, key: object, wanted: Label) -> Factor:
-    if isinstance(key, Map):
-        parts, cod = codes.rule_from(key, carrier).parts, key.cod
-    elif isinstance(key, str) and isinstance(carrier, Grid):
-        parts, cod = (codes.axis(carrier, key),), carrier.levels(key)
+    if isinstance(key, str) and isinstance(carrier, Grid):
+        cod = carrier.levels(key)
+        found = [codes.level(carrier, key, x) for x in _allowed(wanted, cod)]
+        parts: Sequence[Part] = (codes.axis(carrier, key),)
+        if len(found) == 1:
+            return Factor(engine.point(found[0], cod.size), parts)
+        rows = engine.column(np.array(found, np.intp), cod.size)
+    elif isinstance(key, Map):
+        parts = codes.rule_from(key, carrier).parts
+        rows = codes.encode_all(key.cod, _allowed(wanted, key.cod))
     else:
         raise InputTypeError(
             f"The event has the key {brief(key)}; a key is a variable of a Grid, or a Map out of "
             "the carrier such as `pullback.fst`."
         )
-    if isinstance(wanted, np.ndarray) and wanted.ndim == 1:
-        wanted = list(wanted)
-    several = isinstance(wanted, _SEVERAL) and wanted not in cod
-    labels: Collection[Label] = clean(wanted) if several else [wanted]
-    if isinstance(key, str) and isinstance(carrier, Grid):
-        rows = engine.column(
-            np.array([codes.level(carrier, key, x) for x in labels], np.intp), cod.size
-        )
-    else:
-        rows = codes.encode_all(cod, list(labels))
     if len(rows) == 1:
         return Factor(Table(rows, ones(1)), parts)
     rows, _ = rows.distinct()
     return Factor(Table.grouped(rows, ones(len(rows))), parts)
+
+
+def _allowed(wanted: Label, levels: FinSet) -> Sequence[Label]:
+    """One level, or a collection of them."""
+    if isinstance(wanted, np.ndarray) and wanted.ndim == 1:
+        wanted = list(wanted)
+    return clean(wanted) if isinstance(wanted, _SEVERAL) and wanted not in levels else [wanted]
 
 
 def _numbers(values: list[Any], labels: list[Label]) -> Scalars:

@@ -35,6 +35,7 @@ MAX_TABLE_DIGITS = 10**10
 _DIGITS_PER_BIT = math.log10(2)
 _GMP_BITS = 400  # From here on GMP multiplies faster than Python does.
 _FEW = 64  # So few products take no longer as objects than finding their true bound does.
+_KEPT = 2**14
 _SMALL_PRODUCT = 4096  # Fewer multiplications than this do not repay the conversion to FLINT.
 _IS_LIMITED = ContextVar("digits_are_limited", default=True)
 
@@ -89,6 +90,10 @@ class Integers:
 
     values: Array
     bound: int
+    _wide: Array | None = None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Integers, (self.values, self.bound)
 
     @staticmethod
     def of(items: Sequence[int | mpz] | Array) -> Integers:
@@ -106,7 +111,12 @@ class Integers:
 
     @property
     def wide(self) -> Array:
-        return self.values.astype(object, copy=False)
+        """The entries as objects. A short table keeps them, since it may meet many long numbers."""
+        if (wide := self._wide) is None:
+            wide = self.values.astype(object, copy=False)
+            if wide.size <= _KEPT:
+                self._wide = wide
+        return wide
 
     def take(self, index: Array) -> Integers:
         return Integers(self.values.take(index), self.bound)
@@ -131,8 +141,8 @@ class Integers:
                 return _to_mpz(mine), theirs, bound
             return mine, _to_mpz(theirs), bound
         return (
-            mine.astype(object) if self.bound < WORD else mine,
-            theirs.astype(object) if other.bound < WORD else theirs,
+            self.wide if self.bound < WORD else mine,
+            other.wide if other.bound < WORD else theirs,
             bound,
         )
 
