@@ -42,26 +42,15 @@ class Messenger(Schedule):
     ) -> Answers:
         """The sum onto each target, from a pass up the tree and one down again."""
         homes = _Homes(order, slots)
-        own, root = list(map(self._absorbed, homes.slots)), len(order)
-        separators = [*(clique.separator for clique in order), NOTHING]
-        children: list[list[int]] = [[] for _ in separators]
-        for n, clique in enumerate(order):
-            children[homes.of(clique.separator)].append(n)
-        downwards = [root]
-        for n in downwards:
-            if len(many := children[n]) > _CHILDREN:
-                children[n] = [len(own), len(own) + 1]
-                for half in many[::2], many[1::2]:
-                    separators.append(NOTHING.union(*[separators[child] for child in half]))
-                    children.append(half)
-                    own.append([])
-            downwards += children[n]
+        separators, children, downwards = _tree(order, homes)
+        own = list(map(self._absorbed, homes.slots))
+        own += [[] for _ in separators[len(own) :]]
 
         def message(slots: list[Slot], kept: Scope) -> list[Slot]:
             return self._message(slots, kept) if slots and (kept or not up_to_scale) else []
 
         up: dict[int, list[Slot]] = {}
-        down: dict[int, list[Slot]] = {root: []}
+        down: dict[int, list[Slot]] = {downwards[0]: []}
 
         def received(n: int, without: int = -1) -> list[Slot]:
             slots = own[n]
@@ -79,13 +68,10 @@ class Messenger(Schedule):
 
         def answer(target: Scope) -> list[Slot]:
             # The two messages on a separator are fewer and smaller than a clique's tables.
-            n, near = homes.of(target), None
-            for child in children[n]:
-                if target <= separators[child] and (
-                    near is None or len(separators[child]) < len(separators[near])
-                ):
-                    near = child
-            slots = down[n] + received(n) if near is None else down[near] + up[near]
+            n = homes.of(target)
+            if near := [child for child in children[n] if target <= separators[child]]:
+                n = min(near, key=lambda child: len(separators[child]))
+            slots = down[n] + (up[n] if near else received(n))
             return self._merged(message(slots, target))
 
         return list(map(answer, targets))
@@ -155,6 +141,26 @@ class _Homes:
     def add(self, slots: Iterable[Slot]) -> None:
         for slot in slots:
             self.slots[self.of(slot.scope)].append(slot)
+
+
+def _tree(order: Order, homes: _Homes) -> tuple[list[Scope], list[list[int]], list[int]]:
+    """The separator and the children of each node, and the nodes from the root down.
+
+    The cliques come first, then the root, and then the nodes that split a large family.
+    """
+    separators = [*(clique.separator for clique in order), NOTHING]
+    children: list[list[int]] = [[] for _ in separators]
+    for n, clique in enumerate(order):
+        children[homes.of(clique.separator)].append(n)
+    downwards = [len(order)]
+    for n in downwards:
+        if len(many := children[n]) > _CHILDREN:
+            children[n] = [len(children), len(children) + 1]
+            for half in many[::2], many[1::2]:
+                separators.append(NOTHING.union(*[separators[child] for child in half]))
+                children.append(half)
+        downwards += children[n]
+    return separators, children, downwards
 
 
 def without_barren(slots: list[Slot], kept: Scope) -> tuple[list[Slot], list[Slot], Scope]:
