@@ -194,7 +194,7 @@ def _cancelling(margin: Margin, masses: dict[int, RationalFunction]) -> set[int]
 
 
 def _check_length(*masses: RationalFunction) -> None:
-    if any(len(p.terms) > MAX_GUARD_TERMS for m in masses for p in m.powers):
+    if any(p.size > MAX_GUARD_TERMS for m in masses for p in m.powers):
         raise TooLargeError(
             f"Saying where rule Z succeeds takes a margin of more than {MAX_GUARD_TERMS:,} terms; "
             "restrict the operands to positive margins, or evaluate them before combining."

@@ -3,20 +3,20 @@
 A recipe is a flat list of steps, so that no chain is too long to follow.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from operator import and_
 from typing import Any, Literal, TypeAlias, TypeVar
 
 import attrs
-from toolz import partition_all
 
 from fiberprod.combinations import Combination, glue
 from fiberprod.models.combining import combined, common_space, glued_formulas
 from fiberprod.models.formulas import Formulas, substituted
 from fiberprod.models.space import Point, Space
 from fiberprod.probability import Dist, Keep, Kernel, Vector, parts
+from fiberprod.scalars.symbolic import total
 from fiberprod.sets import FinSet, Map, Pullback
 
 
@@ -90,10 +90,14 @@ def evaluated(recipe: Recipe, point: Point) -> Dist:
 
 
 def _mixed(weights: Vector, *components: Vector) -> Vector:
-    terms: list[Vector] = [f * weights[k] for k, f in enumerate(components)]
-    while len(terms) > 1:  # In pairs, since each sum copies the formulas.
-        terms = [sum(others, first) for first, *others in partition_all(2, terms)]
-    return terms[0]
+    if all(map(parts.is_rational, (weights, *components))):
+        terms: list[Vector] = [f * weights[k] for k, f in enumerate(components)]
+        return sum(terms[1:], terms[0])
+    cells = defaultdict(list)  # One sum for each cell, since every partial sum would be factored.
+    for k, weight in weights.nonzero():
+        for label, mass in components[k].nonzero():
+            cells[label].append(mass * weight)
+    return Vector({x: total(masses) for x, masses in cells.items()}, components[0].carrier)
 
 
 def reparametrized(recipe: Recipe, values: Mapping[str, Any]) -> Recipe:

@@ -83,7 +83,7 @@ def cancelled(f: RationalFunction, divisors: Divisors, space: Space) -> Rational
     A bare m·m⁺ stays. It may be a whole mass, which is 1 at some points and 0 at others.
     """
     names = _symbols(f) if divisors else []
-    if len(names) > _FEW or sum(len(p.terms) for p in f.powers) > _SHORT:
+    if len(names) > _FEW or sum(p.size for p in f.powers) > _SHORT:
         return f
     for name in names:
         m, (plus,), by_power = divisors[name], parameters([name]), _coefficients(f, name)
@@ -97,7 +97,7 @@ def cancelled(f: RationalFunction, divisors: Divisors, space: Space) -> Rational
 def _coefficients(f: RationalFunction, name: str) -> dict[int, RationalFunction]:
     """The coefficient of each power of a symbol, unless f divides by it or would swell."""
     own = {p: e for p, e in f.powers.items() if name in p.names}
-    if any(e < 0 for e in own.values()) or sum(e for p, e in own.items() if len(p.terms) > 1) > 2:
+    if any(e < 0 for e in own.values()) or sum(e for p, e in own.items() if p.size > 1) > 2:
         return {}
     rest = f / RationalFunction.from_powers(mpq(1), own)
     terms: dict[int, dict[Monomial, int]] = defaultdict(dict)

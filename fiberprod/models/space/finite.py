@@ -28,9 +28,7 @@ def _basis(ring: Ring, equations: Sequence[Polynomial], *more: Any) -> list[Any]
     tick()
     if len(ring.names) > MAX_UNKNOWNS + 1 or any(p.degree > MAX_DEGREE for p in equations):
         return None
-    generators: Any = fmpz_mpoly_vec(
-        [*(ring.lift(p.terms) for p in equations), *more], ring.context
-    )
+    generators: Any = fmpz_mpoly_vec([*map(ring.lift, equations), *more], ring.context)
     basis, finished = generators.buchberger_naive(limits=_BASIS_LIMITS)
     return list(basis.autoreduction()) if finished else None
 
@@ -50,10 +48,10 @@ def solutions(equations: Sequence[Polynomial]) -> list[Point] | None:
     names = Ring.around(equations).names
     if len(equations) < len(names):
         return None
-    ring = Ring([*names, _FORM])
+    ring = Ring([*names, _FORM], "lex")
     for step in (0, 1, -2, 5, 23):
         form = [(((x, 1),), step**i) for i, x in enumerate(reversed(names))]
-        basis = _basis(ring, equations, ring.lift((*form, (((_FORM, 1),), -1))))
+        basis = _basis(ring, equations, ring.element((*form, (((_FORM, 1),), -1))))
         if basis is None:
             return None
         by_leader = defaultdict(list)

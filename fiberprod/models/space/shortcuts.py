@@ -52,7 +52,7 @@ def unsettled(space: Space, constraints: Iterable[Constraint]) -> list[Constrain
 
     def holds(form: Constraint) -> bool:
         form = facts.simplify(form)
-        is_short = all(len(p.terms) <= _SHORT for c in form.comparisons() for p in c.left.powers)
+        is_short = all(p.size <= _SHORT for c in form.comparisons() for p in c.left.powers)
         if form != TRUE and is_short and (system := near._system) is not None:
             with suppress(ZeroMassError):
                 form = system.facts.simplify(put(form, system.solved), thorough=True)
@@ -98,8 +98,8 @@ def reduced(space: Space, functions: Sequence[RationalFunction]) -> list[Rationa
 
 def shortened(space: Space, functions: Sequence[RationalFunction]) -> list[RationalFunction]:
     """The functions, with each sum in them that the equations shorten replaced."""
-    factors = (p for f in functions for p in f.powers if len(p.terms) > 1)
-    sums = dict.fromkeys(p for p in factors if len(p.terms) <= _SHORT or p.degree <= _LOW)
+    factors = (p for f in functions for p in f.powers if p.size > 1)
+    sums = dict.fromkeys(p for p in factors if p.size <= _SHORT or p.degree <= _LOW)
     if not sums or not space._has_equations:
         return list(functions)
     solved = _solved(_near(space, (x for p in sums for x in p.names), only_equations=True))
@@ -113,10 +113,10 @@ def shortened(space: Space, functions: Sequence[RationalFunction]) -> list[Ratio
         )
 
     def shortest(p: Polynomial) -> RationalFunction:
-        if p not in sums or (len(p.terms) > _SHORT and sample(p, 1) != sample(p, 2)):
+        if p not in sums or (p.size > _SHORT and sample(p, 1) != sample(p, 2)):
             return as_function(p)
         new: RationalFunction = as_function(p).replaced(solved)
-        return new if sum(len(q.terms) for q in new.powers) < len(p.terms) else as_function(p)
+        return new if sum(q.size for q in new.powers) < p.size else as_function(p)
 
     return _rewritten(functions, shortest) if solved else list(functions)
 

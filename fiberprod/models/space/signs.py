@@ -111,7 +111,7 @@ class Facts:
     def signs(self, p: Polynomial, thorough: bool = False) -> Signs:
         """The signs that the polynomial may have."""
         signs = self.known.get(p, ANY_SIGN)
-        if len(p.terms) > 1 and len(signs) > 1:
+        if p.size > 1 and len(signs) > 1:
             signs &= self._of_terms(p.terms)
             if thorough and len(signs) > 1:
                 signs &= self._on_simplices(p)
@@ -183,7 +183,7 @@ class Facts:
         ]
         top = {b: max((row[b] for row in degrees), default=0) for b in ones}
         size = math.prod(math.comb(d + len(ones[b].parameters) - 1, d) for b, d in top.items())
-        if not degrees or size * len(p.terms) > 10**6 or size > 20_000:
+        if not degrees or size * p.size > 10**6 or size > 20_000:
             return ANY_SIGN
         whole = RationalFunction.sum(
             [

@@ -163,10 +163,10 @@ def _eliminate(equations: list[Polynomial]) -> Solved:
     for equation in [p for p in equations if p.degree == 1] or equations:
         tick()
         factors = list(as_function(equation).replaced(solved).powers)
-        lone = [x for x, m in factors[0].lone.items() if len(m) == 1] if len(factors) == 1 else []
-        if lone:
+        p = factors[0] if len(factors) == 1 else None
+        if p and (lone := [x for x in p.lone if () in p.gradient[x]]):
             name = min(reversed(lone), key=lambda x: len(users[x]))
-            value = -_without(factors[0], name) / factors[0].gradient[name][()]
+            value = -_without(p, name) / p.gradient[name][()]
             changed = dict.fromkeys(users.pop(name))
             solved |= {x: solved[x].replaced({name: value}) for x in changed}
             solved[name] = value

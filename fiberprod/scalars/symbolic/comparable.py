@@ -22,7 +22,7 @@ class Comparable(Arithmetic):
 
     __slots__ = ()
 
-    constant: mpq
+    _constant: mpq
     _powers: Factors
     _irreducible: bool
 
@@ -34,29 +34,29 @@ class Comparable(Arithmetic):
     def __bool__(self) -> bool:
         if self._powers and (oracle := current()):
             return oracle.is_nonzero(self)
-        return bool(self.constant)
+        return bool(self._constant)
 
     def is_identically_zero(self) -> bool:
         """Whether it is the zero function. @private"""
-        return not self.constant
+        return not self._constant
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Comparable):
             is_same = self._is_same(other)
         elif is_rational(other) or isinstance(other, Algebraic):
             other = scalar(other)
-            is_same = not self._powers and bool(other == self.constant)
+            is_same = not self._powers and bool(other == self._constant)
         else:
             if isinstance(other, numbers.Number | np.bool_) and current():  # An `mpq` may equal it.
                 refuse("compares a mass with a float or a bool", self)
-                return not self._powers and bool(self.constant == other)
+                return not self._powers and bool(self._constant == other)
             return NotImplemented
         if is_same or not (oracle := current()):
             return is_same
         return oracle.are_equal([(self, other)])
 
     def _is_same(self, other: "Comparable") -> bool:
-        if self.constant != other.constant:  # It is the same however the rest is factored.
+        if self._constant != other._constant:  # It is the same however the rest is factored.
             return False
         if (same := self._powers == other._powers) or (self._irreducible and other._irreducible):
             return same
@@ -70,7 +70,7 @@ class Comparable(Arithmetic):
         if self._powers:
             refuse("rounds a mass, as `int` and `float` do", self)
             raise BranchError(f"{self!r} is not a number; evaluate it with `at` first.")
-        return self.constant
+        return self._constant
 
     def __abs__(self) -> Self:
         if (oracle := current()) and oracle.concerns(self):
@@ -88,7 +88,7 @@ class Comparable(Arithmetic):
 
         @private
         """
-        if self.constant >= 0 and is_positive(self._powers):
+        if self._constant >= 0 and is_positive(self._powers):
             return True
         oracle = current()
         return oracle is not None and oracle.concerns(self) and oracle.has_sign(self, ">=")

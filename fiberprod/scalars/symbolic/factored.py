@@ -11,10 +11,11 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any, TypeAlias
 
-from fiberprod.rationals import lcm, mpq
+from fiberprod.rationals import gcd, lcm, mpq
 from fiberprod.scalars.gate import MAX_EXPONENT
 from fiberprod.scalars.symbolic.arithmetic import whole
 from fiberprod.scalars.symbolic.polynomial import (
+    MAX_DENSE_NAMES,
     PRIME,
     Monomial,
     Polynomial,
@@ -22,7 +23,6 @@ from fiberprod.scalars.symbolic.polynomial import (
     Terms,
     check_size,
     expand,
-    multiply_out,
     primitive,
     shift,
     variable,
@@ -70,7 +70,7 @@ def is_positive(factors: Factors) -> bool:
     # Factoring can hide the signs: 1 + t³ is (1 + t)(1 − t + t²).
     names = {name for p in mixed for name in p.names}
     near = {p: abs(e) for p, e in factors.items() if names.issuperset(p.names)}
-    small = math.prod(len(p.terms) ** min(e, 20) for p, e in near.items()) <= 10_000
+    small = math.prod(p.size ** min(e, 20) for p, e in near.items()) <= 10_000
     return not mixed or (small and all(c > 0 for _, c in expand(near)))
 
 
@@ -80,9 +80,8 @@ def cancel(factors: Factors) -> Factors:
         ring, divisor, pair = common
         for p, exponent in [(p, factors[p]) for p in pair]:
             factors = merge(factors, {p: -exponent})
-            for part in (divisor, ring.lift(p.terms) / divisor):
-                if not part.is_constant():
-                    factors = merge(factors, _split(ring.factor(part)), exponent)
+            for part in (divisor, ring.lift(p) / divisor):  # Their first terms have one sign.
+                factors = merge(factors, _from_element(ring, part)[1], exponent)
     return factors
 
 
@@ -90,7 +89,7 @@ def _common_divisor(factors: Factors) -> tuple[Ring, Any, list[Polynomial]] | No
     for large in (p for p in factors if p.splitting is None):
         names = set(large.names)
         for p, exponent in factors.items():
-            opposite = exponent * factors[large] < 0 and len(p.terms) > 1
+            opposite = exponent * factors[large] < 0 and p.size > 1
             if opposite and (p.splitting is None or names.issuperset(p.names)):
                 ring, divisor = _gcd(large, p)
                 if not divisor.is_constant():
@@ -101,7 +100,7 @@ def _common_divisor(factors: Factors) -> tuple[Ring, Any, list[Polynomial]] | No
 @lru_cache(maxsize=256)  # Every cell over one large divisor asks the same few questions.
 def _gcd(p: Polynomial, q: Polynomial) -> tuple[Ring, Any]:
     ring = Ring.around([p, q])
-    return ring, ring.lift(p.terms).gcd(ring.lift(q.terms))
+    return ring, ring.lift(p).gcd(ring.lift(q))
 
 
 def _split(p: Polynomial) -> Factors:
@@ -128,6 +127,19 @@ def from_terms(terms: Mapping[Monomial, int | mpq]) -> Product:
     return mpq(content, scale), factors | _split(p)
 
 
+def _from_element(ring: Ring, element: Any) -> Product:
+    """The factored form of one of FLINT's polynomials."""
+    if len(element) < 2:
+        return from_terms(ring.terms(element))
+    shared = element.term_content()
+    if element.coefficient(len(element) - 1) < 0:
+        shared = -shared
+    if shared.is_one():
+        return mpq(1), _split(ring.polynomial(element))
+    constant, factors = from_terms(ring.terms(shared))
+    return constant, factors | _split(ring.polynomial(element / shared))
+
+
 def add(terms: Sequence[Product]) -> Product:
     """The sum of products. Terms that share a factor are added first, so little is expanded."""
     if terms and (linear := _add_linearly(terms)) is not None:
@@ -149,9 +161,7 @@ def _add_linearly(terms: Sequence[Product]) -> Product | None:
     common = terms[0][1]
     for _, factors in terms:
         if not common.items() <= factors.items():
-            common = dict(common.items() & factors.items())
-    if len(common) > 1:  # A set's order must not reach the result.
-        common = {p: e for p, e in terms[0][1].items() if p in common}
+            common = {p: e for p, e in common.items() if factors.get(p) == e}
     summed: dict[Monomial, Any] = {}
     for c, factors in terms:
         if len(factors) > len(common) + 1:
@@ -159,7 +169,7 @@ def _add_linearly(terms: Sequence[Product]) -> Product | None:
         rest: Terms = (((), 1),)
         for p in factors:
             if p not in common:
-                if factors[p] != 1:
+                if factors[p] != 1 or p.element:
                     return None
                 rest = p.terms
         for monomial, coefficient in rest:
@@ -195,39 +205,45 @@ def _add_by_groups(terms: Sequence[Product]) -> Generator[list[Product], Product
 
 
 def _add_directly(terms: Sequence[Product]) -> Product:
-    key = tuple([(c, tuple(factors.items())) for c, factors in terms])
-    weight = sum(len(p.terms) * abs(e) for _, factors in terms for p, e in factors.items())
-    return (_add_remembered if weight <= 200 else _add_expanded)(key)
+    if sum([p.size * abs(e) for _, factors in terms for p, e in factors.items()]) > 200:
+        return _add_expanded(terms)
+    return _add_remembered(tuple([(c, tuple(factors.items())) for c, factors in terms]))
 
 
-def _add_expanded(terms: Sequence[tuple[mpq, Iterable[tuple[Polynomial, int]]]]) -> Product:
+@lru_cache(maxsize=2048)  # Without the common factors, every row of a block is the same small sum.
+def _add_remembered(terms: Sequence[tuple[mpq, Sequence[tuple[Polynomial, int]]]]) -> Product:
+    return _add_expanded([(c, dict(factors)) for c, factors in terms])
+
+
+def _add_expanded(terms: Sequence[Product]) -> Product:
     exponents = defaultdict(list)
-    for p, exponent in chain.from_iterable(factors for _, factors in terms):
-        exponents[p].append(exponent)
-    lowest = {p: min(es) if len(es) == len(terms) else min(0, *es) for p, es in exponents.items()}
-    common = {p: e for p, e in lowest.items() if e}
-    scale = math.lcm(*(int(c.denominator) for c, _ in terms))
-    parts = [(int(c * scale), merge(dict(factors), common, -1)) for c, factors in terms]
-    constant, found = from_terms(_expanded(parts))
-    return constant / scale, merge(common, found)
+    for _, factors in terms:
+        for p, exponent in factors.items():
+            exponents[p].append(exponent)
+    common = {p: e for p, es in exponents.items() if (e := min(es)) < 0 or len(es) == len(terms)}
+    unit = mpq(gcd(*[c.numerator for c, _ in terms]), lcm(*[c.denominator for c, _ in terms]))
+    parts = [(int(c / unit), merge(factors, common, -1)) for c, factors in terms]
+    constant, found = _multiplied_out(parts)
+    return constant * unit, merge(common, found)
 
 
-def _expanded(parts: Sequence[tuple[int, Factors]]) -> Mapping[Monomial, int]:
-    """The terms of a sum of multiples of products of positive powers."""
-    ring = Ring.around(p for _, factors in parts for p in factors)
-    if 0 < len(ring.names) <= 3 and len(parts) > 20:  # Most terms coincide, so FLINT adds them.
-        element = ring.context.constant(0)
-        for weight, factors in parts:
-            element += weight * multiply_out(ring, factors)
-            check_size(len(element))
-        return ring.terms(element)
+def _multiplied_out(parts: Sequence[tuple[int, Factors]]) -> Product:
+    """A sum of multiples of products of positive powers."""
+    if any(_needs_flint(factors) for _, factors in parts):
+        ring = Ring.around([p for _, factors in parts for p in factors])
+        if len(ring.names) <= MAX_DENSE_NAMES:
+            element = ring.context.constant(0)
+            for weight, factors in parts:
+                element += ring.product(factors, weight)
+                check_size(len(element))
+            return _from_element(ring, element)
     summed: defaultdict[Monomial, int] = defaultdict(int)
     for weight, factors in parts:
         for monomial, coefficient in expand(factors):
             summed[monomial] += weight * coefficient
         check_size(len(summed))
-    return summed
+    return from_terms(summed)
 
 
-# Once the common factors are out, every row of a block is the same small sum.
-_add_remembered = lru_cache(maxsize=2048)(_add_expanded)
+def _needs_flint(factors: Factors) -> bool:
+    return sum([2 if p.element else e for p, e in factors.items() if p.size > 1]) > 1

@@ -6,7 +6,6 @@ divide, which adds exponents, so their cells are never multiplied out.
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, final
 
@@ -15,7 +14,7 @@ import attrs
 from fiberprod.errors import UnknownLabelError, ZeroMassError
 from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
-from fiberprod.scalars.gate import rational
+from fiberprod.scalars.gate import MAX_EXPONENT, rational
 from fiberprod.scalars.oracle import refuse
 from fiberprod.scalars.symbolic.algebraic import Algebraic
 from fiberprod.scalars.symbolic.arithmetic import (
@@ -61,7 +60,7 @@ def _comparison(relation: str) -> Callable[["RationalFunction", Any], "Constrain
 
 
 @final
-@attrs.frozen(eq=False, repr=False)
+@attrs.define(eq=False, repr=False)
 class RationalFunction(Comparable):
     """A quotient of polynomials in lowest terms. Build one from `parameters` by arithmetic.
 
@@ -72,9 +71,12 @@ class RationalFunction(Comparable):
     mpq(2,3)
     """
 
-    constant: mpq
+    # A frozen class takes three times as long to make, so the fields are private instead.
+    _constant: mpq
     _powers: Factors  # Shared between values, and never changed.
     _irreducible: bool
+    _names: tuple[str, ...] | None = None
+    _fingerprint: int | None = None
 
     @classmethod
     def of(cls, value: Any) -> "RationalFunction":
@@ -108,14 +110,15 @@ class RationalFunction(Comparable):
         t*(2 + t)
         """
         require(terms, Iterable, "The list of terms")
-        return cls.from_powers(*add([(f.constant, f._powers) for f in map(cls.of, terms)]))
+        functions = [f if type(f) is cls else cls.of(f) for f in terms]
+        return cls.from_powers(*add([(f._constant, f._powers) for f in functions]))
 
     def _times(self, other: Self, exponent: int) -> "RationalFunction":
         if exponent in (1, -1):
-            a, b = self.constant, other.constant
+            a, b = self._constant, other._constant
             constant = a * b if exponent == 1 else a / b
         else:
-            constant = self.constant * power(other.constant, exponent)
+            constant = self._constant * power(other._constant, exponent)
         if not constant:
             return RationalFunction(constant, {}, True)
         powers = merge(self._powers, other._powers, exponent)
@@ -127,28 +130,38 @@ class RationalFunction(Comparable):
 
     def __mul__(self, other: "Exact | Arithmetic") -> "RationalFunction":
         # Listing the cells of a combination spends its time here.
-        if not (
-            type(other) is RationalFunction
-            and self._irreducible
-            and other._irreducible
-            and (constant := self.constant * other.constant)
-        ):
+        if type(other) is not RationalFunction:
+            if type(other) in (int, mpq) and (constant := self._constant * other):
+                return RationalFunction(constant, self._powers, self._irreducible)
             return Arithmetic.__mul__(self, other)
+        constant = self._constant * other._constant
+        if not (constant and self._irreducible and other._irreducible):
+            return self._times(other, 1)
         powers = self._powers | other._powers
         if len(powers) < len(self._powers) + len(other._powers):
             powers = merge(self._powers, other._powers)
         return RationalFunction(constant, powers, True)
 
+    __rmul__ = __mul__
+
+    def __pow__(self, exponent: int) -> "RationalFunction":
+        if type(exponent) is not int or not 0 < exponent <= MAX_EXPONENT:
+            return Arithmetic.__pow__(self, exponent)
+        powers = merge({}, self._powers, exponent)
+        return RationalFunction(power(self._constant, exponent), powers, self._irreducible)
+
     def __neg__(self) -> "RationalFunction":
-        return RationalFunction(-self.constant, self._powers, self._irreducible)
+        return RationalFunction(-self._constant, self._powers, self._irreducible)
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
+    def __reduce__(self) -> tuple[object, ...]:
         refuse("pickles a mass", self)
-        return object.__reduce_ex__(self, protocol)
+        return RationalFunction, (self._constant, self._powers, self._irreducible)
 
-    @cached_property
+    @property
     def _hash(self) -> int:
-        return hash((self.constant, fingerprint(self._powers)) if self._powers else self.constant)
+        if self._fingerprint is None:
+            self._fingerprint = fingerprint(self._powers)
+        return hash((self._constant, self._fingerprint) if self._powers else self._constant)
 
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
 
@@ -157,10 +170,17 @@ class RationalFunction(Comparable):
         refuse("hashes a vector of masses, as a set or a dict does", self)
         return self.evaluate(lambda p: p.specimen)
 
-    @cached_property
+    @property
+    def constant(self) -> mpq:
+        """The rational number before the `factors`."""
+        return self._constant
+
+    @property
     def parameters(self) -> tuple[str, ...]:
         """The names that the function depends on, sorted."""
-        return tuple(sorted({name for p in self._powers for name in p.names}))
+        if self._names is None:
+            self._names = tuple(sorted({name for p in self._powers for name in p.names}))
+        return self._names
 
     @property
     def _name(self) -> str | None:
@@ -179,7 +199,7 @@ class RationalFunction(Comparable):
 
     def evaluate(self, value: Callable[[Polynomial], Scalar]) -> Scalar:
         """The product, with `value(p)` in place of each polynomial p. @private"""
-        result = self.constant
+        result = self._constant
         for p, exponent in self._powers.items():
             base = value(p)
             if exponent < 0 and not base:
@@ -245,7 +265,7 @@ class RationalFunction(Comparable):
         new = {x: names.get(x, x) for x in self.parameters}
         if len(set(new.values())) < len(new):
             return self.of(self.replaced({x: _parameter(y) for x, y in new.items()}))
-        constant, powers = self.constant, {}
+        constant, powers = self._constant, {}
         for p, exponent in self._powers.items():
             sign, renamed = p.rename(new)
             constant, powers[renamed] = constant * sign ** (exponent % 2), exponent
@@ -272,10 +292,10 @@ class RationalFunction(Comparable):
 
     def for_message(self) -> str:
         """The formula, for an error's message. @private"""
-        return PLAIN.product(self.constant, self._powers)
+        return PLAIN.product(self._constant, self._powers)
 
     def __repr__(self) -> str:
-        return clip(str(self), 400) if self._powers else literal(self.constant)
+        return clip(str(self), 400) if self._powers else literal(self._constant)
 
     _repr_pretty_ = pretty
 
@@ -288,7 +308,7 @@ class RationalFunction(Comparable):
         >>> print((fp.parameters("θ")[0] / 2).to_latex())
         \frac{\theta}{2}
         """
-        return LATEX.product(self.constant, self._powers)
+        return LATEX.product(self._constant, self._powers)
 
     def _repr_latex_(self) -> str | None:
         return f"${text}$" if len(text := self.to_latex()) <= 4000 else None
@@ -301,7 +321,7 @@ class RationalFunction(Comparable):
         """
         from fiberprod.scalars.symbolic.sympy_bridge import to_sympy
 
-        return to_sympy(self.constant, self._powers)
+        return to_sympy(self._constant, self._powers)
 
     @classmethod
     def from_sympy(cls, expression: Any) -> "RationalFunction":
@@ -318,7 +338,7 @@ class RationalFunction(Comparable):
     def to_data(self) -> list[Any]:
         """Nested lists of strings and small ints, fit for JSON. @private"""
         refuse("saves a mass", self)
-        return [str(self.constant), [[write_terms(p), e] for p, e in ordered(self._powers)]]
+        return [str(self._constant), [[write_terms(p), e] for p, e in ordered(self._powers)]]
 
     @classmethod
     def from_data(cls, data: Any) -> "RationalFunction":

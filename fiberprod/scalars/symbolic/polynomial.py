@@ -1,7 +1,8 @@
 """Sparse integer polynomials in named parameters: the factors of rational functions.
 
 A polynomial lists only the parameters that it touches. FLINT multiplies and factors it in a ring
-of just those, so no cost depends on how many parameters exist elsewhere.
+of just those, so no cost depends on how many parameters exist elsewhere. A *dense* polynomial, with
+many terms in few parameters, stays in that ring, and its terms are listed only if they are read.
 """
 
 import hashlib
@@ -14,17 +15,18 @@ from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
 
 import attrs
-from flint import fmpq_mpoly_ctx, fmpz_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mpoly_ctx
 
 from fiberprod.errors import InputValueError, TooLargeError
 from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import MAX_EXPONENT
-from fiberprod.scalars.symbolic.arithmetic import check_bits, integer, power, total, whole
+from fiberprod.scalars.symbolic.arithmetic import check_bits, height, integer, power, total, whole
 from fiberprod.text import count, require
 
 MAX_TERMS = 200_000
 MAX_EXPONENT_CELLS = 2 * 10**7  # FLINT stores an exponent for each term and each parameter.
+MAX_DENSE_NAMES = 64
 PRIME = 2**61 - 1
 
 Monomial: TypeAlias = tuple[tuple[str, int], ...]
@@ -35,28 +37,43 @@ def degree(monomial: Monomial) -> int:
     return sum([exponent for _, exponent in monomial])
 
 
-@attrs.frozen(eq=False)
+def _is_dense(size: int, names: int) -> bool:
+    return size > 16 + 2 * names and names <= MAX_DENSE_NAMES
+
+
 class Polynomial:
     """A parameter, or a sum without a common divisor whose first term is positive.
 
     Terms go by rising degree. Equal polynomials are one object, so they compare by identity.
     """
 
-    terms: Terms
-    names: tuple[str, ...]
+    element: Any = None  # FLINT's form in `ring(names)`, if the polynomial is dense.
+    lifted: "tuple[Ring | None, Any]" = None, None  # Its latest form in any ring.
+
+    def __init__(self, names: tuple[str, ...], size: int, degree: int) -> None:
+        self.names, self.size, self.degree = names, size, degree
 
     def __reduce__(self) -> tuple[Any, ...]:
         return intern, (self.terms,)
 
     @cached_property
-    def degree(self) -> int:
-        return degree(self.terms[-1][0])
+    def terms(self) -> Terms:
+        return tuple(reversed(ring(self.names).terms(self.element).items()))
 
     @cached_property
-    def lone(self) -> dict[str, Monomial]:
-        """The parameters that occur just once, and to the first power, with their monomials."""
-        uses = Counter(name for monomial, _ in self.terms for name, _ in monomial)
-        return {x: m for m, _ in self.terms for x, e in m if e == 1 and uses[x] == 1}
+    def bits(self) -> int:
+        """The length of the sum of the coefficients' sizes. Under products it adds up, at most."""
+        coefficients = self.element.coeffs() if self.element else [c for _, c in self.terms]
+        return int(sum(map(abs, coefficients)).bit_length())
+
+    @cached_property
+    def lone(self) -> list[str]:
+        """The parameters that occur just once, and to the first power."""
+        if element := self.element:
+            degrees, places = element.degrees(), ring(self.names).places.items()
+            return [x for x, i in places if degrees[i] == 1 and len(element.derivative(i)) == 1]
+        uses = Counter([name for monomial, _ in self.terms for name, _ in monomial])
+        return [x for m, _ in self.terms for x, e in m if e == 1 and uses[x] == 1]
 
     @cached_property
     def splitting(self) -> "dict[Polynomial, int] | None":
@@ -64,16 +81,14 @@ class Polynomial:
         # A factor without the lone parameter would divide a monomial.
         if self.degree == 1 or self.lone:
             return {}
-        if len(self.terms) > 300 or len(self.names) > 30 or self.degree > 30:
+        if self.size > 300 or len(self.names) > 30 or self.degree > 30 or self.bits > 2000:
             return None
-        if any(coefficient.bit_length() > 2000 for _, coefficient in self.terms):
-            return None
-        ring = Ring.around([self])
+        own = ring(self.names)
         # python-flint overflows when it sorts integer factors with long coefficients.
-        over_q = fmpq_mpoly_ctx.get(ring.context.names(), "lex")
-        factors = over_q.from_dict(ring.lift(self.terms).to_dict()).factor()[1]
-        found = {ring.factor(p): int(e) for p, e in factors}
-        return {} if self in found else found
+        factors = own.over_q(self).factor()[1]
+        if [e for _, e in factors] == [1]:
+            return {}
+        return {primitive(own.terms(p))[1]: int(e) for p, e in factors}
 
     @cached_property
     def specimen(self) -> Scalar:
@@ -99,32 +114,50 @@ class Polynomial:
 
     def rename(self, names: Mapping[str, str]) -> "tuple[int, Polynomial]":
         """The sign and the polynomial that an injective renaming gives."""
-        if len(self.terms) == 1:
+        if self.size == 1:
             return 1, variable(names[self.names[0]])
         return primitive({tuple(sorted((names[x], e) for x, e in m)): c for m, c in self.terms})
 
     def value(self, at: Callable[[str], Scalar]) -> Scalar:
         """The value when each parameter is replaced by `at(name)`."""
-        if len(self.terms) == 1:
+        if self.size == 1:
             return at(self.names[0])
         values = {name: at(name) for name in self.names}
+        if self.element and all(type(x) is mpq for x in values.values()):
+            return ring(self.names).value(self, values)
         return total(
             [math.prod((power(values[x], e) for x, e in m), start=mpq(c)) for m, c in self.terms]
         )
 
 
-_INTERNED: WeakValueDictionary[Terms, Polynomial] = WeakValueDictionary()
+@attrs.frozen
+class _Dense:
+    """What a dense polynomial is interned by. FLINT's own have no hash, so a value stands in."""
+
+    names: tuple[str, ...]
+    value: Any
+    element: Any = attrs.field(hash=False)
+
+
+_INTERNED: WeakValueDictionary[Terms | _Dense, Polynomial] = WeakValueDictionary()
 _LOCK = threading.RLock()
+
+
+def _unique(key: Terms | _Dense, p: Polynomial) -> Polynomial:
+    with _LOCK:
+        return _INTERNED.setdefault(key, p)
 
 
 def intern(terms: Terms) -> Polynomial:
     """The one polynomial with these terms, which are in normal form already."""
-    with _LOCK:
-        found = _INTERNED.get(terms)
-        if found is None:
-            names = sorted({name for monomial, _ in terms for name, _ in monomial})
-            found = _INTERNED[terms] = Polynomial(terms, tuple(names))
+    if found := _INTERNED.get(terms):
         return found
+    names = tuple(sorted({name for monomial, _ in terms for name, _ in monomial}))
+    if _is_dense(len(terms), len(names)):
+        return ring(names).polynomial(ring(names).element(terms))
+    p = Polynomial(names, len(terms), degree(terms[-1][0]))
+    p.terms = terms
+    return _unique(terms, p)
 
 
 def checked_name(name: Any) -> str:
@@ -150,7 +183,9 @@ def read_terms(data: Any) -> dict[Monomial, int]:
 
 
 def variable(name: str) -> Polynomial:
-    return intern(((((name, 1),), 1),))
+    p = Polynomial((name,), 1, 1)
+    p.terms, p.splitting = ((((name, 1),), 1),), {}
+    return _unique(p.terms, p)
 
 
 @lru_cache(maxsize=4096)
@@ -192,75 +227,112 @@ def check_size(terms: int, names: int = 0) -> None:
         )
 
 
-@attrs.frozen
 class Ring:
-    """FLINT's polynomials in some parameters, in lexicographic order. Names never reach FLINT."""
+    """FLINT's polynomials in some parameters. Names never reach FLINT.
 
-    names: Sequence[str]
+    The usual order of terms, with the names taken backwards, is the reverse of a `Polynomial`'s.
+    """
 
-    @classmethod
-    def around(cls, polynomials: Iterable[Polynomial]) -> "Ring":
-        return cls(sorted({name for p in polynomials for name in p.names}))
-
-    @property
-    def context(self) -> Any:
+    def __init__(self, names: Sequence[str], order: str = "degrevlex") -> None:
+        size = len(names)
+        places = range(size) if order == "lex" else reversed(range(size))
+        self.names, self.places = tuple(names), dict(zip(names, places, strict=True))
         # FLINT keeps every context for ever, so sizes are rounded up to a few.
-        size = len(self.names)
         step = 1 << max(size.bit_length() - 4, 0)
-        return fmpz_mpoly_ctx.get(("x", -(-size // step) * step), "lex")
+        self.width = -(-size // step) * step
+        self.context: Any = fmpz_mpoly_ctx.get(("x", self.width), order)
 
-    def lift(self, terms: Terms) -> Any:
+    @staticmethod
+    def around(polynomials: Iterable[Polynomial]) -> "Ring":
+        return ring(tuple(sorted({name for p in polynomials for name in p.names})))
+
+    def element(self, terms: Terms) -> Any:
         check_size(len(terms), len(self.names))
-        context, position = self.context, {name: i for i, name in enumerate(self.names)}
         dense = {}
         for monomial, coefficient in terms:
-            exponents = [0] * context.nvars()
+            exponents = [0] * self.width
             for name, exponent in monomial:
-                exponents[position[name]] = whole(exponent)
+                exponents[self.places[name]] = exponent
             dense[tuple(exponents)] = coefficient
-        return context.from_dict(dense)
+        return self.context.from_dict(dense)
 
     def terms(self, element: Any) -> dict[Monomial, int]:
+        places = self.places.items()
         return {
-            tuple([(x, int(e)) for x, e in zip(self.names, exponents, strict=False) if e]): int(c)
+            tuple([(x, int(exponents[i])) for x, i in places if exponents[i]]): int(c)
             for exponents, c in element.terms()
         }
 
-    def factor(self, element: Any) -> Polynomial:
-        """A divisor of a `Polynomial`, as one. Signs need no record: first terms multiply."""
-        return primitive(self.terms(element))[1]
+    def lift(self, p: Polynomial) -> Any:
+        latest, element = p.lifted
+        if latest is not self:
+            is_quick = p.element and self.width <= MAX_DENSE_NAMES
+            element = self._take(ring(p.names), p.element) if is_quick else self.element(p.terms)
+            p.lifted = self, element
+        return element
+
+    def _take(self, other: "Ring", element: Any) -> Any:
+        """An element of another ring, in which only parameters of this one occur."""
+        moves = {i: self.places[x] for x, i in other.places.items() if x in self.places}
+        return element if other is self else element.project_to_context(self.context, moves)
+
+    def polynomial(self, element: Any) -> Polynomial:
+        """The one `Polynomial` that equals an element in normal form."""
+        degrees = element.degrees()
+        names = tuple([x for x, i in self.places.items() if degrees[i]])
+        if (top := int(element.total_degree())) > MAX_EXPONENT:
+            whole(int(max(degrees)))
+        if not _is_dense(len(element), len(names)):
+            return intern(tuple(reversed(self.terms(element).items())))
+        p, own = Polynomial(names, len(element), top), ring(names)
+        p.element = own._take(self, element)
+        return _unique(_Dense(names, p.element(*range(2, own.width + 2)), p.element), p)
+
+    def over_q(self, p: Polynomial) -> Any:
+        return fmpq_mpoly(self.lift(p), fmpq_mpoly_ctx.from_context(self.context))
+
+    def value(self, p: Polynomial, point: Mapping[str, mpq]) -> mpq:
+        element, values = self.over_q(p), [fmpq()] * self.width
+        degrees = element.degrees()
+        for name, i in self.places.items():
+            check_bits(height(x := point[name]) * int(degrees[i]))
+            values[i] = fmpq(int(x.numerator), int(x.denominator))
+        result = element(*values)
+        return mpq(int(result.p), int(result.q))
+
+    def product(self, factors: Mapping[Polynomial, int], scale: int = 1) -> Any:
+        """A multiple of a product of positive powers."""
+        product, bits = self.context.constant(scale), 0
+        for p, exponent in factors.items():
+            factor = self.lift(p)
+            bits += exponent * p.bits
+            size = len(product) * math.comb(p.size + exponent - 1, exponent)
+            if size * (bits + self.width) > MAX_TERMS:  # Near a limit, a better bound pays.
+                degrees = zip(product.degrees(), factor.degrees(), strict=True)
+                top = int(product.total_degree()) + whole(exponent) * p.degree
+                size = min(
+                    size,
+                    math.prod(int(a) + exponent * int(b) + 1 for a, b in degrees),
+                    math.comb(top + len(self.names), top),
+                )
+                check_size(size, len(self.names))
+                check_bits(size * bits // 8)
+            product *= factor**exponent
+        return product
+
+
+ring = lru_cache(maxsize=256)(Ring)
 
 
 def expand(factors: Mapping[Polynomial, int]) -> Iterable[tuple[Monomial, int]]:
     """The terms of a product of positive powers."""
-    monomial = tuple(sorted((p.names[0], e) for p, e in factors.items() if len(p.terms) == 1))
-    sums = {p: e for p, e in factors.items() if len(p.terms) > 1}
+    monomial = tuple(sorted((p.names[0], e) for p, e in factors.items() if p.size == 1))
+    sums = {p: e for p, e in factors.items() if p.size > 1}
     if not sums:
         return [(monomial, 1)]
-    terms: Iterable[tuple[Monomial, int]] = next(iter(sums)).terms
     if sum(sums.values()) > 1:
-        ring = Ring.around(sums)
-        terms = ring.terms(multiply_out(ring, sums)).items()
+        around = Ring.around(sums)
+        terms: Iterable[tuple[Monomial, int]] = around.terms(around.product(sums)).items()
+    else:
+        terms = next(iter(sums)).terms
     return [(shift(m, monomial), c) for m, c in terms] if monomial else terms
-
-
-def multiply_out(ring: Ring, factors: Mapping[Polynomial, int]) -> Any:
-    """A product of positive powers, as an element of the ring."""
-    product, bits = ring.context.constant(1), 0
-    for p, exponent in factors.items():
-        factor = ring.lift(p.terms)
-        bits += whole(exponent) * sum(abs(c) for _, c in p.terms).bit_length()
-        degrees = [
-            max(int(a), 0) + exponent * int(b)
-            for a, b in zip(product.degrees(), factor.degrees(), strict=True)
-        ]
-        top = int(product.total_degree()) + exponent * p.degree
-        size = min(
-            len(product) * math.comb(len(factor) + exponent - 1, exponent),
-            math.prod(d + 1 for d in degrees),
-            math.comb(top + len(ring.names), len(ring.names)),
-        )
-        check_size(size, len(ring.names))
-        check_bits(size * bits // 8)
-        product *= factor**exponent
-    return product

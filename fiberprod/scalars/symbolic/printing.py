@@ -76,7 +76,7 @@ class Notation:
         return ("-" if pieces[0] == " - " else "") + "".join(pieces[1:])
 
     def product(self, constant: mpq, factors: Factors) -> str:
-        ordered = sorted(factors.items(), key=lambda item: (len(item[0].terms), item[0].terms))
+        ordered = sorted(factors.items(), key=lambda item: (item[0].size, item[0].terms))
         above = [(p, e) for p, e in ordered if e > 0]
         below = [(p, -e) for p, e in ordered if e < 0]
         top, bottom = int(constant.numerator), int(constant.denominator)
@@ -97,7 +97,7 @@ class Notation:
         return sign + self.fraction % (over, under)
 
     def _parts(self, scale: int, powers: list[tuple[Polynomial, int]]) -> list[str]:
-        texts = [(self.polynomial(p.terms), len(p.terms) > 1, e) for p, e in powers]
+        texts = [(self.polynomial(p.terms), p.size > 1, e) for p, e in powers]
         return _scaled(scale, [self._raised(self.brackets % t if s else t, e) for t, s, e in texts])
 
     def _raised(self, base: str, exponent: int) -> str:
