@@ -80,6 +80,7 @@ class _Meeting:
         self.vectors = [summable(x.vector, self.divisors, self.space) for x in operands]
         self.check, self.has_poles = check, False
         self._spaces = dict(zip(map(id, self.vectors), spaces, strict=True))
+        self._masses: dict[Margin, list[RationalFunction]] = {}
         self._guards: list[tuple[RationalFunction, RationalFunction]] = []  # Weight and divisor.
 
     def margins(self, square: Pullback) -> list[Margin]:
@@ -118,9 +119,11 @@ class _Meeting:
 
     def masses(self, base: FinSet, *margins: Margin) -> list[list[RationalFunction]]:
         """Each margin, in the order of the base."""
-        vectors = (Vector(margin.masses, on=base) for margin in margins)
-        sums = (list(map(RationalFunction.of, parts.entries_of(v))) for v in vectors)
-        return [shortened(self.space, masses) for masses in sums]
+        for margin in margins:
+            if margin not in self._masses:
+                sums = parts.entries_of(Vector(margin.masses, on=base))
+                self._masses[margin] = shortened(self.space, list(map(RationalFunction.of, sums)))
+        return [list(self._masses[margin]) for margin in margins]
 
     def _divisor(
         self, base: FinSet, margin: Margin, weight: Margin | None, may_cancel: bool = False

@@ -55,7 +55,7 @@ def saturated(on: FinSet, prefix: str | None = None) -> Model:
     Space([θ_a >= 0, θ_b >= 0, equal(θ_a + θ_b, 1)])
     """
     masses = _parameters(on, prefix_or_fresh(prefix))
-    return Model(masses, simplex(masses.values()), on)
+    return unchecked(Vector(masses, on), simplex(masses.values()))
 
 
 def refine(h: Model | Dist, p: Map, prefix: str | None = None) -> Model:
@@ -71,7 +71,7 @@ def refine(h: Model | Dist, p: Map, prefix: str | None = None) -> Model:
     if taken := sorted({f.parameters[0] for f in shares.values()} & set(h.space.parameters)):
         raise InputValueError(f"The margin has a parameter {brief(taken[0])}; use another prefix.")
     simplices = [simplex(shares[i] for i in fiber) for fiber in _fibers(p).values()]
-    even = Model({i: share / p.cod.size for i, share in shares.items()}, simplices, p.dom)
+    even = unchecked(Vector(shares, p.dom) / p.cod.size, Space(simplices))
     star = left_markov(p, Map.identity(p.cod))
     return star(even, h).aggregate(star.pullback.fst)
 

@@ -16,7 +16,7 @@ from fiberprod.combinations import left_markov
 from fiberprod.errors import InputTypeError, ZeroMassError
 from fiberprod.models.combining import common_space
 from fiberprod.models.formulas import Formulas
-from fiberprod.models.model import Model, as_model, checked
+from fiberprod.models.model import Model, as_model, built, checked
 from fiberprod.models.recipes import Mixing, evaluated
 from fiberprod.models.space import Space
 from fiberprod.probability import Dist, Kernel, Parametric, Vector, parametric_kernel
@@ -111,7 +111,13 @@ class ModelKernel(Kernel):
             return lifted(Kernel.from_map(other) if isinstance(other, Map) else other) >> self
         positions = Map.from_function(self.dom, {x: n for n, x in enumerate(self._rows)}.get)
         weights = as_model(other, "What a kernel follows").bind(Kernel.from_map(positions))
-        return checked(Mixing(), [weights, *self._rows.values()])
+        # Rows without weight only narrow the space, so a sparse kernel stays cheap.
+        places = {n: k for k, n in enumerate(weights._exact.vector.support)}
+        weights = weights.aggregate(
+            Map({n: places.get(n, 0) for n in weights}, FinSet(range(len(places))))
+        )
+        rows = list(self._rows.values())
+        return checked(Mixing(), [built(self.space, [weights]), *(rows[n] for n in places)])
 
     def __pow__(self, steps: int) -> ModelKernel:
         power = super().__pow__(steps)

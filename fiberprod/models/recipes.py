@@ -6,7 +6,7 @@ A recipe is a flat list of steps, so that no chain is too long to follow.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
-from operator import and_
+from operator import add, and_
 from typing import Any, Literal, TypeAlias, TypeVar
 
 import attrs
@@ -16,6 +16,7 @@ from fiberprod.models.combining import combined, common_space, glued_formulas
 from fiberprod.models.formulas import Formulas, substituted
 from fiberprod.models.space import Point, Space
 from fiberprod.probability import Dist, Keep, Kernel, Vector, parts
+from fiberprod.scalars.folds import in_pairs
 from fiberprod.scalars.symbolic import total
 from fiberprod.sets import FinSet, Map, Pullback
 
@@ -92,7 +93,7 @@ def evaluated(recipe: Recipe, point: Point) -> Dist:
 def _mixed(weights: Vector, *components: Vector) -> Vector:
     if all(map(parts.is_rational, (weights, *components))):
         terms: list[Vector] = [f * weights[k] for k, f in enumerate(components)]
-        return sum(terms[1:], terms[0])
+        return in_pairs(add, terms, terms[0])
     cells = defaultdict(list)  # One sum for each cell, since every partial sum would be factored.
     for k, weight in weights.nonzero():
         for label, mass in components[k].nonzero():

@@ -139,6 +139,8 @@ def generic_rank(functions: Sequence[RationalFunction]) -> int:
     factors = dict.fromkeys(p for f in functions for p in f.powers)
     # The functions are monomials in their factors, so the image lies in a toric variety.
     exponents = _echelon([{p: mpq(e) for p, e in f.powers.items()} for f in functions])
+    alone = {p for row in exponents if len(row) == 1 for p in row}  # Such as a common divisor.
+    exponents = [{p: e for p, e in row.items() if p not in alone} or row for row in exponents]
     high = min(len(exponents), len({name for p in factors for name in p.names}))
     low = 0
     if all(p.residue for p in factors):  # A rank at one point, modulo a prime, is a lower bound.

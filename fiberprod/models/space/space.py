@@ -115,6 +115,13 @@ class Space:
 
     @cached_property
     def _witness(self) -> Point | None:
+        # Small numbers, or the centre of a simplex, suit most models and need no search.
+        guess = {x: mpq(1, n) for n, x in enumerate(self.parameters, 2 * len(self.parameters) + 5)}
+        for c in self.constraints:
+            if isinstance(c, Comparison) and c.relation == "==" and (names := c.parameters):
+                guess |= dict.fromkeys(names, mpq(1, len(names)))
+        if all(c.holds(guess) for c in self.constraints):
+            return guess
         point = find(self._system)
         return None if point is None else dict.fromkeys(self.parameters, mpq(0)) | point
 
@@ -129,10 +136,6 @@ class Space:
     def _uses(self) -> dict[str, tuple[Comparison, ...]]:
         """The plain comparisons that mention each parameter."""
         return _with_uses({}, self.constraints)
-
-    @cached_property
-    def _has_equations(self) -> bool:
-        return any(isinstance(c, Comparison) and c.relation == "==" for c in self.constraints)
 
     def _around(self, names: Iterable[str]) -> System:
         """The conditions that bear on some of the unsolved parameters."""

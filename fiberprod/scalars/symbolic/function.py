@@ -5,6 +5,7 @@ divide, which adds exponents, so their cells are never multiplied out.
 """
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, final
@@ -238,17 +239,9 @@ class RationalFunction(Comparable):
 
     def replaced(self, values: Mapping[str, Any]) -> Scalar:
         """`substitute` by plain names, whose cost does not grow with `values`. @private"""
-
-        def replace(name: str) -> Scalar:
-            return coordinate(values, name) if name in values else _parameter(name)
-
-        def value(p: Polynomial) -> Scalar:
-            touched = any(name in values for name in p.names)
-            return p.value(replace) if touched else as_function(p)
-
         if not any(name in values for name in self.parameters):
             return self
-        result = self.evaluate(value)
+        result = self.evaluate(lambda p: _replaced(p, values))
         return self.of(result) if type(result) is mpq else result
 
     def rename(self, names: Mapping[Any, Any]) -> "RationalFunction":
@@ -352,6 +345,27 @@ class RationalFunction(Comparable):
 def as_function(p: Polynomial) -> RationalFunction:
     """A polynomial as a rational function."""
     return RationalFunction.from_powers(mpq(1), {p: 1})
+
+
+def _replaced(p: Polynomial, values: Mapping[str, Any]) -> Scalar:
+    new = {name: coordinate(values, name) for name in p.names if name in values}
+    if len(new) in (0, len(p.names)):
+        return p.value(new.__getitem__) if new else as_function(p)
+    # Terms with the same powers of the new functions share one product, and numbers need none.
+    groups: defaultdict[Monomial, Counter[Monomial]] = defaultdict(Counter)
+    for monomial, c in p.terms:
+        kept, moved = [], []
+        for name, exponent in monomial:
+            if type(value := new.get(name)) is mpq:
+                c *= power(value, exponent)
+            else:
+                (kept if value is None else moved).append((name, exponent))
+        groups[tuple(moved)][tuple(kept)] += c
+    products = [
+        math.prod((power(new[x], e) for x, e in moved), start=RationalFunction.from_terms(terms))
+        for moved, terms in groups.items()
+    ]
+    return RationalFunction.sum(products)
 
 
 def _parameter(name: str) -> RationalFunction:

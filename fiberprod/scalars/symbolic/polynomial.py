@@ -8,7 +8,7 @@ many terms in few parameters, stays in that ring, and its terms are listed only 
 import hashlib
 import math
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
@@ -39,6 +39,26 @@ def degree(monomial: Monomial) -> int:
 
 def _is_dense(size: int, names: int) -> bool:
     return size > 16 + 2 * names and names <= MAX_DENSE_NAMES
+
+
+def _is_loose(terms: Terms) -> bool:
+    """Whether too few parameters meet in a term for the sum to have a proper factor.
+
+    If x occurs only to the first power, some factor lacks it. And the parameters of a factor all
+    meet each parameter y that it lacks, since it divides the coefficient of y's highest power.
+    """
+    met, raised = defaultdict[str, set[str]](set), set()
+    for monomial, _ in terms:
+        names = dict(monomial)
+        for name, exponent in monomial:
+            met[name].update(names)
+            if exponent > 1:
+                raised.add(name)
+    inside = next((met[x] - {x} for x in met if x not in raised), set(met))
+    for name, others in met.items():
+        if name not in inside:
+            inside &= others
+    return not inside
 
 
 class Polynomial:
@@ -79,7 +99,7 @@ class Polynomial:
     def splitting(self) -> "dict[Polynomial, int] | None":
         """The irreducible factors: empty if this is one, None if finding them may take long."""
         # A factor without the lone parameter would divide a monomial.
-        if self.degree == 1 or self.lone:
+        if self.degree == 1 or self.lone or (not self.element and _is_loose(self.terms)):
             return {}
         if self.size > 300 or len(self.names) > 30 or self.degree > 30 or self.bits > 2000:
             return None
