@@ -19,7 +19,7 @@ from fiberprod.models.estimation import HornPair
 from fiberprod.models.formulas import Formulas
 from fiberprod.models.kernels import ModelKernel
 from fiberprod.models.model import Model, built, checked, unchecked
-from fiberprod.models.recipes import Gluing, Mixing
+from fiberprod.models.recipes import Gluing, History, Mixing
 from fiberprod.models.space import Space, time_limit
 from fiberprod.models.variants import Variant
 from fiberprod.probability import Crosstab, Dist, Kernel, Sample, Vector, nonnegative, parts
@@ -133,11 +133,11 @@ def _dropped(first: Vector, second: Vector, totals: Vector | None) -> fusion.Dro
     return fusion.Dropped(first, second, totals)
 
 
-def _model_fields(model: Model) -> Fields:
-    step = model._step
-    if isinstance(step, Formulas):
+def _model_fields(model: Model | History) -> Fields:
+    history = model._history if isinstance(model, Model) else model
+    if isinstance(step := history.step, Formulas):
         return {"step": step.vector, "operands": (step.space,)}
-    return {"step": step, "operands": model._operands}
+    return {"step": step, "operands": history.operands}
 
 
 def _model(step: Any, operands: tuple[Any, ...]) -> Model:

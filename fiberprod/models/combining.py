@@ -24,9 +24,10 @@ MAX_GUARD_TERMS = 5_000
 _ROLES = "first operand", "second operand", "margin"
 
 
-def common_space(spaces: Iterable[Space]) -> Space:
+def common_space(spaces: Iterable[Space], *, check: bool = True) -> Space:
     """The points at which all of some models are valid."""
-    return nonempty(reduce(and_, spaces), "The operands are never valid at the same point")
+    space = reduce(and_, spaces)
+    return nonempty(space, "The operands are never valid at the same point") if check else space
 
 
 def combined(star: Combination, operands: Sequence[Formulas], *, check: bool) -> Formulas:
@@ -75,7 +76,7 @@ class _Meeting:
 
     def __init__(self, operands: Sequence[Formulas], check: bool) -> None:
         spaces = [x.space for x in operands]
-        self.space = common_space(spaces) if check else reduce(and_, spaces)
+        self.space = common_space(spaces, check=check)
         self.divisors = {name: m for x in operands for name, m in x.divisors.items()}
         self.vectors = [summable(x.vector, self.divisors, self.space) for x in operands]
         self.check, self.has_poles = check, False
@@ -200,5 +201,6 @@ def _check_length(*masses: RationalFunction) -> None:
     if any(p.size > MAX_GUARD_TERMS for m in masses for p in m.powers):
         raise TooLargeError(
             f"Saying where rule Z succeeds takes a margin of more than {MAX_GUARD_TERMS:,} terms; "
-            "restrict the operands to positive margins, or evaluate them before combining."
+            "restrict the operands to positive margins, as `f.restrict([f[x] > 0 for x in f])` "
+            "does, or evaluate them before combining."
         )

@@ -31,9 +31,6 @@ class Formulas:
     divisors: Divisors
     space: Space
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return Formulas, (self.vector, self.divisors, self.space)
-
     @cached_property
     def typical(self) -> Vector:
         """The entries as they are where no margin vanishes that can be positive."""

@@ -17,7 +17,7 @@ from fiberprod.errors import InputTypeError, ZeroMassError
 from fiberprod.models import invariance, recipes, reciprocals
 from fiberprod.models.formulas import Formulas, nonempty, spelled, summable, validated
 from fiberprod.models.invariance import Vias
-from fiberprod.models.recipes import Gluing, Recipe, Step
+from fiberprod.models.recipes import Gluing, History, Recipe, Step
 from fiberprod.models.space import Space, Where
 from fiberprod.probability import (
     Dist,
@@ -55,8 +55,7 @@ class Model(Family, Parametric):
     """
 
     _exact: Formulas
-    _step: Step
-    _operands: tuple[Model, ...]
+    _history: History
 
     def __init__(
         self,
@@ -65,7 +64,7 @@ class Model(Family, Parametric):
         on: FinSet | None = None,
     ) -> None:
         exact = validated((Dist if isinstance(values, Dist) else Vector)(values, on), where)
-        self.__attrs_init__(exact, exact, ())
+        self.__attrs_init__(exact, History(exact))
 
     @property
     def carrier(self) -> FinSet:
@@ -239,10 +238,7 @@ class Model(Family, Parametric):
         return hash((self.carrier, self.space))
 
     def __reduce__(self) -> tuple[object, ...]:
-        steps = [
-            (recipes.packed(model._step, [x.carrier for x in model._operands]), places)
-            for model, places in self._history()
-        ]
+        steps = [(recipes.packed(x.step, x.carriers), at) for x, at in self._history.listed()]
         return _unpickled, (steps,)
 
     def __repr__(self) -> str:
@@ -261,33 +257,20 @@ class Model(Family, Parametric):
     def _shown(self) -> Vector:
         return parts.cast(_Shown, self._exact.typical)
 
-    def _history(self) -> list[tuple[Model, tuple[int, ...]]]:
-        """The models that led to this one, each once and after its operands, with their places."""
-        history: list[tuple[Model, tuple[int, ...]]] = []
-        places: dict[int, int] = {}
-        todo = [self]
-        while todo:
-            if missing := [x for x in todo[-1]._operands if id(x) not in places]:
-                todo += missing[::-1]
-            elif id(model := todo.pop()) not in places:
-                places[id(model)] = len(history)
-                history.append((model, tuple([places[id(x)] for x in model._operands])))
-        return history
-
     def _recipe(self) -> Recipe:
-        return [(model._step, places) for model, places in self._history()]
+        return [(part.step, places) for part, places in self._history.listed()]
 
     @staticmethod
     def _combined(combination: Combination, first: Any, second: Any) -> Model:
         f, g = as_model(first, "The first operand"), as_model(second, "The second operand")
-        if isinstance(combination.margin, Vector | Family):
+        if isinstance(combination.margin, Vector | Model):
             return checked(Combination(combination.pullback), _apart(f, g, combination.margin))
         return checked(combination, [f, g])
 
     @staticmethod
     def _glued(tables: Sequence[Any], margin: Any) -> Model:
         models = [as_model(table, "Each table that is glued to a model") for table in tables]
-        if isinstance(margin, Vector | Family):
+        if isinstance(margin, Vector | Model):
             return checked(Gluing("given"), _apart(models[0], models[1], margin))
         return checked(Gluing(margin), models)
 
@@ -308,7 +291,8 @@ def built(step: Step, operands: Sequence[Model], *, check: bool = False) -> Mode
     """The result of a step. Without `check`, the step is known to be valid."""
     exact = recipes.derived(step, [x._exact for x in operands], check=check)
     made = object.__new__(Model)
-    made.__attrs_init__(exact, step, tuple(operands))
+    carriers = [x.carrier for x in operands if isinstance(step, Map | Combination)]
+    made.__attrs_init__(exact, History(step, tuple(x._history for x in operands), tuple(carriers)))
     return made
 
 
@@ -327,9 +311,10 @@ def checked(step: Step, operands: Sequence[Model]) -> Model:
 
 def suffixed(model: Model, suffix: str) -> Model:
     """A copy whose parameters end in the suffix."""
-    names = model.space.parameters
+    if not (suffix and (names := model.space.parameters)):
+        return model
     copies = dict(zip(names, parameters([name + suffix for name in names]), strict=True))
-    return model.substitute(copies) if suffix and names else model
+    return recipes.follow(recipes.reparametrized(model._recipe(), copies), built)
 
 
 def _apart(f: Model, g: Model, h: object) -> list[Model]:

@@ -5,8 +5,7 @@ A recipe is a flat list of steps, so that no chain is too long to follow.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
-from operator import add, and_
+from operator import add
 from typing import Any, Literal, TypeAlias, TypeVar
 
 import attrs
@@ -43,6 +42,28 @@ Recipe: TypeAlias = list[tuple[Step, tuple[int, ...]]]
 """Steps, each with the positions of the earlier ones that give its operands."""
 
 
+@attrs.frozen(eq=False, repr=False)
+class History:
+    """How a model was built. It keeps no earlier model alive, so a fold needs linear memory."""
+
+    step: Step
+    operands: "tuple[History, ...]" = ()
+    carriers: tuple[FinSet, ...] = ()  # Those of the operands, if the step has maps from them.
+
+    def listed(self) -> "list[tuple[History, tuple[int, ...]]]":
+        """Its parts, each once and after its operands, with the places of those."""
+        listed: list[tuple[History, tuple[int, ...]]] = []
+        places: dict[History, int] = {}
+        todo = [self]
+        while todo:
+            if missing := [x for x in todo[-1].operands if x not in places]:
+                todo += missing[::-1]
+            elif (part := todo.pop()) not in places:
+                places[part] = len(listed)
+                listed.append((part, tuple([places[x] for x in part.operands])))
+        return listed
+
+
 def derived(step: Step, operands: Sequence[Formulas], *, check: bool = False) -> Formulas:
     """The formulas that a step gives. Without `check`, the step is known to be valid."""
     match step:
@@ -58,8 +79,7 @@ def derived(step: Step, operands: Sequence[Formulas], *, check: bool = False) ->
             return combined(step, operands, check=check)
         case Gluing():
             return glued_formulas(operands, step.margin, check=check)
-    spaces = [x.space for x in operands]
-    space = common_space(spaces) if check else reduce(and_, spaces)
+    space = common_space((x.space for x in operands), check=check)
     divisors = {name: m for x in operands for name, m in x.divisors.items()}
     mixed = _mixed(*(x.vector for x in operands))
     return Formulas(mixed, divisors, space).aggregate(Map.identity(mixed.carrier))  # Shortens it.

@@ -10,12 +10,13 @@ from typing import Any, Literal
 
 import attrs
 
-from fiberprod.combinations import Combination, Family, NaturalPair
+from fiberprod.combinations import Combination, NaturalPair
 from fiberprod.errors import InputTypeError, InputValueError
 from fiberprod.models.combining import agreement, common_space
 from fiberprod.models.invariance import Vias
 from fiberprod.models.mixtures import mixture
-from fiberprod.models.model import Model, as_model, built, checked, suffixed
+from fiberprod.models.model import Model, as_model, built, checked, suffixed, unchecked
+from fiberprod.models.space import Space
 from fiberprod.probability import Dist, Vector
 from fiberprod.scalars.symbolic import RationalFunction, equal, parameters
 from fiberprod.sets import Action, Bijection, Map, Pullback, check_onto
@@ -24,6 +25,8 @@ from fiberprod.text import brief, pretty, require
 Via = Mapping[str, Any]
 
 (_SIDE,) = parameters("side")
+_SIDES = Space([equal(_SIDE * (1 - _SIDE), 0), _SIDE >= 0, 1 - _SIDE >= 0])
+_CHOICE = unchecked(Vector({0: _SIDE, 1: 1 - _SIDE}), _SIDES)
 # For f, the margin and g; unrestricted, then restricted.
 _SUFFIXES: dict[str, list[tuple[str, str | None, str]]] = {
     "lower": [("_1", None, "_2"), ("", None, "")],
@@ -59,8 +62,7 @@ class Variant:
             )
         weighing = operands if two is None else [suffixed(f, two), suffixed(g, two)]
         margins = map(Model.aggregate, weighing, (self.pullback.p, self.pullback.q))
-        choice = Model({0: _SIDE, 1: 1 - _SIDE}, equal(_SIDE * (1 - _SIDE), 0))
-        return checked(star, [*operands, mixture(*margins, weight=choice)])
+        return checked(star, [*operands, mixture(*margins, weight=_CHOICE)])
 
     def __rshift__(self, other: Callable[..., Any]) -> Any:
         return NaturalPair((self,), None, self.pullback) >> other
@@ -151,7 +153,7 @@ def reparametrization(
         one, two, three = _SUFFIXES[combination.kind][combination.restricted]
     else:
         require(combination, Combination, "The combination")
-    if isinstance(combination, Combination) and isinstance(combination.margin, Vector | Family):
+    if isinstance(combination, Combination) and isinstance(combination.margin, Vector | Model):
         one, three = "_1", "_3"
         moves = _moves(combination.margin, {} if margin is None else margin, "_2")
     elif margin is not None:

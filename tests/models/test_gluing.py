@@ -1,7 +1,9 @@
 """Glued models: their formulas against their values, long chains, and faults in the formula."""
 
+import gc
 import pickle
 import random
+import weakref
 from functools import partial, reduce
 from itertools import combinations
 from pathlib import Path
@@ -131,6 +133,32 @@ def test_a_long_chain(link, margin, pairwise, tmp_path):
             joint[cell],
             dist[cell],
         )
+
+
+def test_a_fold_keeps_no_earlier_joint_alive(tmp_path):
+    earlier = fp.glue(stationary(0), stationary(1))
+    joint, space = fp.glue(earlier, stationary(2)), weakref.ref(earlier.space)
+    fp.save([earlier, joint], tmp_path / "both.json")
+    assert fp.load(tmp_path / "both.json") == [earlier, joint]
+    del earlier
+    gc.collect()
+    assert space() is None
+
+
+def test_the_space_of_a_saturated_chain_depends_on_all_earlier_links():
+    tables = [models.saturated(grid(n, n + 1), prefix=f"s{n}") for n in range(4)]
+    joint = fp.glue(*tables, margin="first")
+    point = dict.fromkeys(joint.space.parameters, 0) | {"s3_0_0": 1}
+    point |= {f"s{n}_{x}_{x}": "1/2" for n in (1, 2) for x in (0, 1)}
+    assert point | {"s0_0_0": 1} in joint.space
+    assert point | {"s0_1_1": 1} not in joint.space
+
+
+def test_a_long_chain_of_saturated_models_with_positive_cells():
+    tables = [models.saturated(grid(n, n + 1)) for n in range(40)]
+    tables = [f.restrict([f[x] > 0 for x in f]) for f in tables]
+    joint = reduce(partial(fp.glue, margin="first"), tables)
+    assert joint.at(dict.fromkeys(joint.space.parameters, "1/4"))[(0,) * 41] == mpq(1, 2**41)
 
 
 def test_a_given_margin_has_parameters_of_its_own(tmp_path):

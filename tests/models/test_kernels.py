@@ -114,3 +114,11 @@ def test_invented_names_can_be_said():
     assert re.fullmatch("θ_([a-z][aeiou]){5}_1", repr(models.saturated(BIT)[1]))
     f, _ = models.saturated_pair(FLIP, FLIP)
     assert all(re.fullmatch("θ_[a-z]+_[hλ]_[01]", name) for name in f.space.parameters)
+
+
+def test_a_row_without_weight_still_narrows_the_space():
+    a, b = fp.parameters("a b")
+    kernel = fp.Kernel({"x": fp.Model({0: a, 1: 1 - a}), "y": fp.Model({0: b, 1: 1 - b})})
+    result = fp.Dist({"x": 0, "y": 1}).bind(kernel)
+    assert (result.space, result[0]) == (kernel.space, b)
+    assert result.at(a=1, b="1/3") == fp.Dist({0: "1/3", 1: "2/3"})

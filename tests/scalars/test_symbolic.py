@@ -96,6 +96,47 @@ def test_sums_too_large_to_factor_still_cancel():
     assert large != t**40 - 2 * t - 1
 
 
+@settings(quick, max_examples=10)
+@given(st.lists(st.sampled_from([-3, -1, 1, 2, 2**63]), min_size=4, max_size=4), st.integers(6, 9))
+def test_a_dense_sum_is_one_value_by_every_route(coefficients, n):
+    def formula(a, b, t):
+        w, x, y, z = coefficients
+        return w * a * (x + y * a - b) ** n + z * a**2 * (1 - t) ** (4 * n)
+
+    f, (u,) = formula(a, b, t), parameters("u")
+    assert max(p.size for p in f.powers) > 40
+    assert f.at(POINT) == formula(**POINT)
+    expanded = sympy.expand(formula(*sympy.symbols("a b t")))
+    assert sympy.expand(f.to_sympy()) == expanded
+    for g in (
+        RationalFunction.from_sympy(expanded),
+        RationalFunction.from_data(f.to_data()),
+        pickle.loads(pickle.dumps(f)),
+        (f + u * (1 + u) ** 2) - u * (1 + u) ** 2,
+        formula(t, u, a).rename({t: a, u: b, a: t}),
+        formula(a, b + u, t * u**2).substitute(u=1, b=b - 1),
+    ):
+        assert (g.constant, g.powers, hash(g), str(g)) == (f.constant, f.powers, hash(f), str(f))
+    assert (f * (1 - b) + f * b * t + 0 * u) / (1 - b + b * t) == f != f + a * b
+
+
+def test_dense_sums_with_one_value_stay_apart():
+    """They are interned by their value at (4, 3, 2)."""
+    f = (1 + a + b + t) ** 5 + a**31
+    assert f != f + (a - 4) * b
+    assert (f + (a - 4) * b) - f == (a - 4) * b
+
+
+@quick
+@given(st.lists(st.sets(st.frozensets(st.integers(0, 5), max_size=2), max_size=4), max_size=2))
+def test_a_sum_is_factored_as_sympy_factors_it(sums):
+    xs = sympy.symbols("x:6")
+    factors = (1 + sum(math.prod(xs[i] for i in term) for term in terms) for terms in sums)
+    expanded = sympy.expand(math.prod(factors, start=sympy.S.One))
+    found = RationalFunction.from_sympy(expanded).factors
+    assert {(p.to_sympy(), e) for p, e in found} == set(sympy.factor_list(expanded, *xs)[1])
+
+
 def test_deep_and_wide_sums_collapse():
     stop, rest, paths = parameters([f"s{i}" for i in range(150)]), 1, []
     for x in stop:

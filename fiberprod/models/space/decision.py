@@ -6,7 +6,7 @@ Trial points are checked exactly, so they affect the time that an answer takes a
 """
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from fiberprod.models.space.clock import tick
@@ -14,10 +14,19 @@ from fiberprod.models.space.finite import solutions
 from fiberprod.models.space.signs import FALSE
 from fiberprod.models.space.system import Point, System
 from fiberprod.rationals import mpq
-from fiberprod.scalars.symbolic import as_function
+from fiberprod.scalars.symbolic import Comparison, Constraint, as_function
 
 _TRIALS = 24
 _CASE_DEPTH = 5
+
+
+def guess(constraints: Iterable[Constraint], names: Sequence[str]) -> Point:
+    """Small numbers, or the centre of a simplex. Most models are valid there."""
+    point: Point = {x: mpq(1, n) for n, x in enumerate(names, 2 * len(names) + 5)}
+    for c in constraints:
+        if isinstance(c, Comparison) and c.relation == "==" and (tied := c.parameters):
+            point |= dict.fromkeys(tied, mpq(1, len(tied)))
+    return point
 
 
 def find(system: System | None, depth: int = 0) -> Point | None:

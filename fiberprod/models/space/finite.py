@@ -17,7 +17,15 @@ from fiberprod.models.space.clock import tick
 from fiberprod.models.space.system import Point
 from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
-from fiberprod.scalars.symbolic import MAX_DEGREE, Algebraic, Monomial, Polynomial, Ring, total
+from fiberprod.scalars.symbolic import (
+    MAX_DEGREE,
+    Algebraic,
+    Monomial,
+    Polynomial,
+    Ring,
+    ring_around,
+    total,
+)
 
 MAX_UNKNOWNS = 12
 _BASIS_LIMITS = (120, 250, 5_000)  # Polynomials, terms and bits: FLINT cannot be interrupted.
@@ -28,14 +36,14 @@ def _basis(ring: Ring, equations: Sequence[Polynomial], *more: Any) -> list[Any]
     tick()
     if len(ring.names) > MAX_UNKNOWNS + 1 or any(p.degree > MAX_DEGREE for p in equations):
         return None
-    generators: Any = fmpz_mpoly_vec([*map(ring.lift, equations), *more], ring.context)
+    generators: Any = fmpz_mpoly_vec([*(p.within(ring) for p in equations), *more], ring.context)
     basis, finished = generators.buchberger_naive(limits=_BASIS_LIMITS)
     return list(basis.autoreduction()) if finished else None
 
 
 def dimension_bound(equations: Sequence[Polynomial]) -> int:
     """How many dimensions the equations take away, at least."""
-    ring = Ring.around(equations)
+    ring = ring_around(equations)
     basis = _basis(ring, equations) if len(equations) > 1 else None
     leading = [{i for i, e in enumerate(p.monomial(0)) if e} for p in basis or ()]
     size = len(ring.names)
@@ -45,7 +53,7 @@ def dimension_bound(equations: Sequence[Polynomial]) -> int:
 
 def solutions(equations: Sequence[Polynomial]) -> list[Point] | None:
     """All real solutions, or None if this method cannot list them."""
-    names = Ring.around(equations).names
+    names = ring_around(equations).names
     if len(equations) < len(names):
         return None
     ring = Ring([*names, _FORM], "lex")

@@ -12,7 +12,7 @@ import attrs
 
 from fiberprod.errors import InputValueError, UnknownLabelError
 from fiberprod.models.space.clock import question
-from fiberprod.models.space.decision import find
+from fiberprod.models.space.decision import find, guess
 from fiberprod.models.space.dimension import image_dimension
 from fiberprod.models.space.points import joined, listings, tidy
 from fiberprod.models.space.signs import FALSE, normal
@@ -81,7 +81,7 @@ class Space:
         object.__setattr__(both, "_key", (constraints.union(more), names.union(added)))
         object.__setattr__(both, "_uses", _with_uses(self._uses, more))
         if (mine := self._known_point()) is not None:
-            point = dict.fromkeys(added, mpq(0)) | (other._known_point() or {}) | mine
+            point = (other._known_point() or guess(other.constraints, other.parameters)) | mine
             if all(c.holds(point) for c in more):
                 object.__setattr__(both, "_witness", point)
         return both
@@ -115,13 +115,9 @@ class Space:
 
     @cached_property
     def _witness(self) -> Point | None:
-        # Small numbers, or the centre of a simplex, suit most models and need no search.
-        guess = {x: mpq(1, n) for n, x in enumerate(self.parameters, 2 * len(self.parameters) + 5)}
-        for c in self.constraints:
-            if isinstance(c, Comparison) and c.relation == "==" and (names := c.parameters):
-                guess |= dict.fromkeys(names, mpq(1, len(names)))
-        if all(c.holds(guess) for c in self.constraints):
-            return guess
+        likely = guess(self.constraints, self.parameters)
+        if all(c.holds(likely) for c in self.constraints):
+            return likely
         point = find(self._system)
         return None if point is None else dict.fromkeys(self.parameters, mpq(0)) | point
 

@@ -22,11 +22,11 @@ from fiberprod.scalars.symbolic.function import RationalFunction, as_function, p
 from fiberprod.scalars.symbolic.names import by_name, coordinate, parameter_names, renaming
 from fiberprod.scalars.symbolic.polynomial import (
     PRIME,
-    Monomial,
     Polynomial,
-    Ring,
     expand,
     residue,
+    ring_around,
     specimen,
     variable,
 )
+from fiberprod.scalars.symbolic.rings import Monomial, Ring

@@ -106,7 +106,7 @@ def is_rational(value: object) -> bool:
 
 def whole(exponent: Any) -> int:
     """An exponent, which is an integer of bounded size."""
-    if not is_rational(exponent) or exponent.denominator != 1:
+    if type(exponent) is not int and not (is_rational(exponent) and exponent.denominator == 1):
         raise InputTypeError(f"An exponent must be an int, not {brief(exponent)}.")
     if abs(int(exponent)) > MAX_EXPONENT:
         raise TooLargeError(

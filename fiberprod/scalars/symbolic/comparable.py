@@ -4,7 +4,6 @@ The answers are about the function as a whole, unless an oracle is consulted (se
 """
 
 import numbers
-from abc import abstractmethod
 from typing import Self
 
 import numpy as np
@@ -14,7 +13,7 @@ from fiberprod.scalars.gate import scalar
 from fiberprod.scalars.oracle import current, refuse
 from fiberprod.scalars.symbolic.algebraic import Algebraic
 from fiberprod.scalars.symbolic.arithmetic import Arithmetic, BranchError, is_rational, to_float
-from fiberprod.scalars.symbolic.factored import Factors, cancel, is_positive, merge
+from fiberprod.scalars.symbolic.factored import Factors, cancel, fingerprint, is_positive, merge
 
 
 class Comparable(Arithmetic):
@@ -25,11 +24,21 @@ class Comparable(Arithmetic):
     _constant: mpq
     _powers: Factors
     _irreducible: bool
+    _fingerprint: int | None
 
     @property
-    @abstractmethod
     def _hash(self) -> int:
         """The same for equal functions, however they are factored."""
+        if self._fingerprint is None:
+            self._fingerprint = fingerprint(self._powers)  # type: ignore[misc]
+        return hash((self._constant, self._fingerprint) if self._powers else self._constant)
+
+    @property
+    def _name(self) -> str | None:
+        if self._constant != 1 or len(self._powers) != 1:
+            return None
+        ((p, exponent),) = self._powers.items()
+        return p.names[0] if p.size == exponent == 1 else None
 
     def __bool__(self) -> bool:
         if self._powers and (oracle := current()):

@@ -6,7 +6,7 @@ are left whole and cancelled by greatest common divisors. No function changes it
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import Any, TypeAlias
@@ -15,18 +15,18 @@ from fiberprod.rationals import gcd, lcm, mpq
 from fiberprod.scalars.gate import MAX_EXPONENT
 from fiberprod.scalars.symbolic.arithmetic import whole
 from fiberprod.scalars.symbolic.polynomial import (
-    MAX_DENSE_NAMES,
+    DENSE_NAMES,
     PRIME,
-    Monomial,
     Polynomial,
-    Ring,
-    Terms,
-    check_size,
     expand,
+    intern_element,
+    multiply_out,
     primitive,
+    ring_around,
     shift,
     variable,
 )
+from fiberprod.scalars.symbolic.rings import Monomial, Ring, Terms, check_size
 
 Factors: TypeAlias = dict[Polynomial, int]
 Product: TypeAlias = tuple[mpq, Factors]
@@ -80,7 +80,7 @@ def cancel(factors: Factors) -> Factors:
         ring, divisor, pair = common
         for p, exponent in [(p, factors[p]) for p in pair]:
             factors = merge(factors, {p: -exponent})
-            for part in (divisor, ring.lift(p) / divisor):  # Their first terms have one sign.
+            for part in (divisor, p.within(ring) / divisor):  # Their first terms have one sign.
                 factors = merge(factors, _from_element(ring, part)[1], exponent)
     return factors
 
@@ -99,8 +99,8 @@ def _common_divisor(factors: Factors) -> tuple[Ring, Any, list[Polynomial]] | No
 
 @lru_cache(maxsize=256)  # Every cell over one large divisor asks the same few questions.
 def _gcd(p: Polynomial, q: Polynomial) -> tuple[Ring, Any]:
-    ring = Ring.around([p, q])
-    return ring, ring.lift(p).gcd(ring.lift(q))
+    ring = ring_around([p, q])
+    return ring, p.within(ring).gcd(q.within(ring))
 
 
 def _split(p: Polynomial) -> Factors:
@@ -135,9 +135,9 @@ def _from_element(ring: Ring, element: Any) -> Product:
     if element.coefficient(len(element) - 1) < 0:
         shared = -shared
     if shared.is_one():
-        return mpq(1), _split(ring.polynomial(element))
+        return mpq(1), _split(intern_element(ring, element))
     constant, factors = from_terms(ring.terms(shared))
-    return constant, factors | _split(ring.polynomial(element / shared))
+    return constant, factors | _split(intern_element(ring, element / shared))
 
 
 def add(terms: Sequence[Product]) -> Product:
@@ -230,11 +230,11 @@ def _add_expanded(terms: Sequence[Product]) -> Product:
 def _multiplied_out(parts: Sequence[tuple[int, Factors]]) -> Product:
     """A sum of multiples of products of positive powers."""
     if any(_needs_flint(factors) for _, factors in parts):
-        ring = Ring.around([p for _, factors in parts for p in factors])
-        if len(ring.names) <= MAX_DENSE_NAMES:
+        ring = ring_around([p for _, factors in parts for p in factors])
+        if len(ring.names) <= DENSE_NAMES:
             element = ring.context.constant(0)
             for weight, factors in parts:
-                element += ring.product(factors, weight)
+                element += multiply_out(ring, factors, weight)
                 check_size(len(element))
             return _from_element(ring, element)
     summed: defaultdict[Monomial, int] = defaultdict(int)

@@ -5,7 +5,6 @@ divide, which adds exponents, so their cells are never multiplied out.
 """
 
 import math
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, final
@@ -15,35 +14,24 @@ import attrs
 from fiberprod.errors import UnknownLabelError, ZeroMassError
 from fiberprod.rationals import mpq
 from fiberprod.scalars.field import Scalar
-from fiberprod.scalars.gate import MAX_EXPONENT, rational
+from fiberprod.scalars.gate import rational
 from fiberprod.scalars.oracle import refuse
 from fiberprod.scalars.symbolic.algebraic import Algebraic
-from fiberprod.scalars.symbolic.arithmetic import (
-    Arithmetic,
-    coefficient,
-    power,
-    reading,
-)
+from fiberprod.scalars.symbolic.arithmetic import Arithmetic, coefficient, power, reading
 from fiberprod.scalars.symbolic.comparable import Comparable
 from fiberprod.scalars.symbolic.factored import (
     Factors,
     add,
     are_irreducible,
     cancel,
-    fingerprint,
     from_terms,
     merge,
     ordered,
 )
 from fiberprod.scalars.symbolic.names import by_name, coordinate, name_of, parameter_names, renaming
-from fiberprod.scalars.symbolic.polynomial import (
-    Monomial,
-    Polynomial,
-    read_terms,
-    variable,
-    write_terms,
-)
+from fiberprod.scalars.symbolic.polynomial import Polynomial, read_terms, variable, write_terms
 from fiberprod.scalars.symbolic.printing import LATEX, PLAIN, literal
+from fiberprod.scalars.symbolic.rings import Monomial
 from fiberprod.text import brief, clip, listing, pretty, require
 
 if TYPE_CHECKING:
@@ -115,11 +103,7 @@ class RationalFunction(Comparable):
         return cls.from_powers(*add([(f._constant, f._powers) for f in functions]))
 
     def _times(self, other: Self, exponent: int) -> "RationalFunction":
-        if exponent in (1, -1):
-            a, b = self._constant, other._constant
-            constant = a * b if exponent == 1 else a / b
-        else:
-            constant = self._constant * power(other._constant, exponent)
+        constant = self._constant * power(other._constant, exponent)
         if not constant:
             return RationalFunction(constant, {}, True)
         powers = merge(self._powers, other._powers, exponent)
@@ -132,8 +116,8 @@ class RationalFunction(Comparable):
     def __mul__(self, other: "Exact | Arithmetic") -> "RationalFunction":
         # Listing the cells of a combination spends its time here.
         if type(other) is not RationalFunction:
-            if type(other) in (int, mpq) and (constant := self._constant * other):
-                return RationalFunction(constant, self._powers, self._irreducible)
+            if (type(other) is int or type(other) is mpq) and other:
+                return RationalFunction(self._constant * other, self._powers, self._irreducible)
             return Arithmetic.__mul__(self, other)
         constant = self._constant * other._constant
         if not (constant and self._irreducible and other._irreducible):
@@ -145,24 +129,12 @@ class RationalFunction(Comparable):
 
     __rmul__ = __mul__
 
-    def __pow__(self, exponent: int) -> "RationalFunction":
-        if type(exponent) is not int or not 0 < exponent <= MAX_EXPONENT:
-            return Arithmetic.__pow__(self, exponent)
-        powers = merge({}, self._powers, exponent)
-        return RationalFunction(power(self._constant, exponent), powers, self._irreducible)
-
     def __neg__(self) -> "RationalFunction":
         return RationalFunction(-self._constant, self._powers, self._irreducible)
 
     def __reduce__(self) -> tuple[object, ...]:
         refuse("pickles a mass", self)
         return RationalFunction, (self._constant, self._powers, self._irreducible)
-
-    @property
-    def _hash(self) -> int:
-        if self._fingerprint is None:
-            self._fingerprint = fingerprint(self._powers)
-        return hash((self._constant, self._fingerprint) if self._powers else self._constant)
 
     __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
 
@@ -182,11 +154,6 @@ class RationalFunction(Comparable):
         if self._names is None:
             self._names = tuple(sorted({name for p in self._powers for name in p.names}))
         return self._names
-
-    @property
-    def _name(self) -> str | None:
-        names = self.parameters
-        return names[0] if names and self == _parameter(names[0]) else None
 
     @property
     def powers(self) -> Mapping[Polynomial, int]:
@@ -255,14 +222,8 @@ class RationalFunction(Comparable):
 
     def renamed(self, names: Mapping[str, str]) -> "RationalFunction":
         """`rename` by plain names, whose cost does not grow with `names`. @private"""
-        new = {x: names.get(x, x) for x in self.parameters}
-        if len(set(new.values())) < len(new):
-            return self.of(self.replaced({x: _parameter(y) for x, y in new.items()}))
-        constant, powers = self._constant, {}
-        for p, exponent in self._powers.items():
-            sign, renamed = p.rename(new)
-            constant, powers[renamed] = constant * sign ** (exponent % 2), exponent
-        return self.from_powers(constant, powers)
+        new = {x: _parameter(names[x]) for x in self.parameters if x in names}
+        return self.of(self.replaced(new))
 
     def derivative(self, parameter: "str | RationalFunction") -> "RationalFunction":
         """The partial derivative by a parameter.
@@ -349,23 +310,17 @@ def as_function(p: Polynomial) -> RationalFunction:
 
 def _replaced(p: Polynomial, values: Mapping[str, Any]) -> Scalar:
     new = {name: coordinate(values, name) for name in p.names if name in values}
-    if len(new) in (0, len(p.names)):
-        return p.value(new.__getitem__) if new else as_function(p)
-    # Terms with the same powers of the new functions share one product, and numbers need none.
-    groups: defaultdict[Monomial, Counter[Monomial]] = defaultdict(Counter)
-    for monomial, c in p.terms:
-        kept, moved = [], []
-        for name, exponent in monomial:
-            if type(value := new.get(name)) is mpq:
-                c *= power(value, exponent)
-            else:
-                (kept if value is None else moved).append((name, exponent))
-        groups[tuple(moved)][tuple(kept)] += c
+    if not new:
+        return as_function(p)
+    names = {x: y for x in p.names if (y := getattr(new[x], "_name", None) if x in new else x)}
+    if p.size == 1 or not names:
+        return p.value(new.__getitem__)
+    groups = p.grouped(names, {x: value for x, value in new.items() if type(value) is mpq})
     products = [
         math.prod((power(new[x], e) for x, e in moved), start=RationalFunction.from_terms(terms))
         for moved, terms in groups.items()
     ]
-    return RationalFunction.sum(products)
+    return RationalFunction.sum(products) if len(products) > 1 else products[0]
 
 
 def _parameter(name: str) -> RationalFunction:

@@ -9,28 +9,23 @@ import hashlib
 import math
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 from weakref import WeakValueDictionary
 
 import attrs
-from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz_mpoly_ctx
 
-from fiberprod.errors import InputValueError, TooLargeError
+from fiberprod.errors import InputValueError
 from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import MAX_EXPONENT
-from fiberprod.scalars.symbolic.arithmetic import check_bits, height, integer, power, total, whole
-from fiberprod.text import count, require
+from fiberprod.scalars.symbolic.arithmetic import check_bits, integer, power, total, whole
+from fiberprod.scalars.symbolic.rings import MAX_TERMS, Monomial, Ring, Terms, check_size, ring_on
+from fiberprod.text import require
 
-MAX_TERMS = 200_000
-MAX_EXPONENT_CELLS = 2 * 10**7  # FLINT stores an exponent for each term and each parameter.
-MAX_DENSE_NAMES = 64
+DENSE_NAMES = 64  # Moving between wider rings costs more than listing the terms.
 PRIME = 2**61 - 1
-
-Monomial: TypeAlias = tuple[tuple[str, int], ...]
-Terms: TypeAlias = tuple[tuple[Monomial, int], ...]
 
 
 def degree(monomial: Monomial) -> int:
@@ -38,7 +33,7 @@ def degree(monomial: Monomial) -> int:
 
 
 def _is_dense(size: int, names: int) -> bool:
-    return size > 16 + 2 * names and names <= MAX_DENSE_NAMES
+    return size > 16 + 2 * names and names <= DENSE_NAMES
 
 
 def _is_loose(terms: Terms) -> bool:
@@ -67,8 +62,8 @@ class Polynomial:
     Terms go by rising degree. Equal polynomials are one object, so they compare by identity.
     """
 
-    element: Any = None  # FLINT's form in `ring(names)`, if the polynomial is dense.
-    lifted: "tuple[Ring | None, Any]" = None, None  # Its latest form in any ring.
+    element: Any = None  # FLINT's form in `ring_on(names)`, if the polynomial is dense.
+    _latest: tuple[Ring | None, Any] = None, None  # The sums of a table share their ring.
 
     def __init__(self, names: tuple[str, ...], size: int, degree: int) -> None:
         self.names, self.size, self.degree = names, size, degree
@@ -78,7 +73,7 @@ class Polynomial:
 
     @cached_property
     def terms(self) -> Terms:
-        return tuple(reversed(ring(self.names).terms(self.element).items()))
+        return tuple(reversed(ring_on(self.names).terms(self.element).items()))
 
     @cached_property
     def bits(self) -> int:
@@ -90,7 +85,7 @@ class Polynomial:
     def lone(self) -> list[str]:
         """The parameters that occur just once, and to the first power."""
         if element := self.element:
-            degrees, places = element.degrees(), ring(self.names).places.items()
+            degrees, places = element.degrees(), ring_on(self.names).places.items()
             return [x for x, i in places if degrees[i] == 1 and len(element.derivative(i)) == 1]
         uses = Counter([name for monomial, _ in self.terms for name, _ in monomial])
         return [x for m, _ in self.terms for x, e in m if e == 1 and uses[x] == 1]
@@ -103,9 +98,9 @@ class Polynomial:
             return {}
         if self.size > 300 or len(self.names) > 30 or self.degree > 30 or self.bits > 2000:
             return None
-        own = ring(self.names)
+        own = ring_on(self.names)
         # python-flint overflows when it sorts integer factors with long coefficients.
-        factors = own.over_q(self).factor()[1]
+        factors = own.over_q(self.within(own)).factor()[1]
         if [e for _, e in factors] == [1]:
             return {}
         return {primitive(own.terms(p))[1]: int(e) for p, e in factors}
@@ -132,11 +127,33 @@ class Polynomial:
                 partials[name][shift(monomial, [(name, -1)])] = coefficient * exponent
         return partials
 
-    def rename(self, names: Mapping[str, str]) -> "tuple[int, Polynomial]":
-        """The sign and the polynomial that an injective renaming gives."""
-        if self.size == 1:
-            return 1, variable(names[self.names[0]])
-        return primitive({tuple(sorted((names[x], e) for x, e in m)): c for m, c in self.terms})
+    def within(self, ring: Ring) -> Any:
+        """The same polynomial as an element of a ring that has its parameters."""
+        latest, element = self._latest
+        if latest is not ring:
+            if self.element and ring.width <= DENSE_NAMES:
+                element = ring.take(ring_on(self.names), self.element)
+            else:
+                element = ring.element(self.terms)
+            self._latest = ring, element
+        return element
+
+    def grouped(
+        self, names: Mapping[str, str], numbers: Mapping[str, mpq]
+    ) -> dict[Monomial, dict[Monomial, Any]]:
+        """With some parameters renamed or given, the coefficient of each monomial in the rest."""
+        groups: dict[Monomial, dict[Monomial, Any]] = defaultdict(lambda: defaultdict(int))
+        for monomial, c in self.terms:
+            renamed, rest = [], []
+            for x, exponent in monomial:
+                if x in names:
+                    renamed.append((names[x], exponent))
+                elif x in numbers:
+                    c *= power(numbers[x], exponent)
+                else:
+                    rest.append((x, exponent))
+            groups[tuple(rest)][shift((), renamed)] += c
+        return groups
 
     def value(self, at: Callable[[str], Scalar]) -> Scalar:
         """The value when each parameter is replaced by `at(name)`."""
@@ -144,7 +161,7 @@ class Polynomial:
             return at(self.names[0])
         values = {name: at(name) for name in self.names}
         if self.element and all(type(x) is mpq for x in values.values()):
-            return ring(self.names).value(self, values)
+            return ring_on(self.names).value(self.element, values)
         return total(
             [math.prod((power(values[x], e) for x, e in m), start=mpq(c)) for m, c in self.terms]
         )
@@ -174,10 +191,23 @@ def intern(terms: Terms) -> Polynomial:
         return found
     names = tuple(sorted({name for monomial, _ in terms for name, _ in monomial}))
     if _is_dense(len(terms), len(names)):
-        return ring(names).polynomial(ring(names).element(terms))
+        return intern_element(ring_on(names), ring_on(names).element(terms))
     p = Polynomial(names, len(terms), degree(terms[-1][0]))
     p.terms = terms
     return _unique(terms, p)
+
+
+def intern_element(ring: Ring, element: Any) -> Polynomial:
+    """The one polynomial that equals an element in normal form."""
+    degrees, size = element.degrees(), len(element)
+    names = tuple([x for x, i in ring.places.items() if degrees[i]])
+    if (top := int(element.total_degree())) > MAX_EXPONENT:
+        whole(int(max(degrees)))
+    if not _is_dense(size, len(names)):
+        return intern(tuple(reversed(ring.terms(element).items())))
+    p, own = Polynomial(names, size, top), ring_on(names)
+    p.element = own.take(ring, element)
+    return _unique(_Dense(names, p.element(*range(2, own.width + 2)), p.element), p)
 
 
 def checked_name(name: Any) -> str:
@@ -217,8 +247,12 @@ def specimen(name: str) -> mpq:
 
 def residue(terms: Iterable[tuple[Monomial, int]]) -> int:
     """The value at the pseudo-random point, modulo `PRIME`."""
-    values = (c * math.prod(pow(int(specimen(x)), e, PRIME) for x, e in m) for m, c in terms)
-    return sum(values) % PRIME
+    return sum([c * math.prod(map(_residue_of_power, m)) for m, c in terms]) % PRIME
+
+
+@lru_cache(maxsize=4096)
+def _residue_of_power(item: tuple[str, int]) -> int:
+    return pow(int(specimen(item[0])), item[1], PRIME)
 
 
 def primitive(terms: Mapping[Monomial, int]) -> tuple[int, Polynomial]:
@@ -238,110 +272,27 @@ def shift(monomial: Monomial, by: Iterable[tuple[str, int]]) -> Monomial:
     return tuple(sorted(item for item in exponents.items() if item[1]))
 
 
-def check_size(terms: int, names: int = 0) -> None:
-    if terms > MAX_TERMS or terms * names > MAX_EXPONENT_CELLS:
-        raise TooLargeError(
-            f"This would multiply out a polynomial of up to {count(terms)} terms, past the limit "
-            f"of {MAX_TERMS:,} terms or {MAX_EXPONENT_CELLS:,} terms times parameters; "
-            "substitute numbers for some parameters first."
-        )
+def ring_around(polynomials: Iterable[Polynomial]) -> Ring:
+    """The least ring that holds them all."""
+    return ring_on(tuple(sorted({name for p in polynomials for name in p.names})))
 
 
-class Ring:
-    """FLINT's polynomials in some parameters. Names never reach FLINT.
-
-    The usual order of terms, with the names taken backwards, is the reverse of a `Polynomial`'s.
-    """
-
-    def __init__(self, names: Sequence[str], order: str = "degrevlex") -> None:
-        size = len(names)
-        places = range(size) if order == "lex" else reversed(range(size))
-        self.names, self.places = tuple(names), dict(zip(names, places, strict=True))
-        # FLINT keeps every context for ever, so sizes are rounded up to a few.
-        step = 1 << max(size.bit_length() - 4, 0)
-        self.width = -(-size // step) * step
-        self.context: Any = fmpz_mpoly_ctx.get(("x", self.width), order)
-
-    @staticmethod
-    def around(polynomials: Iterable[Polynomial]) -> "Ring":
-        return ring(tuple(sorted({name for p in polynomials for name in p.names})))
-
-    def element(self, terms: Terms) -> Any:
-        check_size(len(terms), len(self.names))
-        dense = {}
-        for monomial, coefficient in terms:
-            exponents = [0] * self.width
-            for name, exponent in monomial:
-                exponents[self.places[name]] = exponent
-            dense[tuple(exponents)] = coefficient
-        return self.context.from_dict(dense)
-
-    def terms(self, element: Any) -> dict[Monomial, int]:
-        places = self.places.items()
-        return {
-            tuple([(x, int(exponents[i])) for x, i in places if exponents[i]]): int(c)
-            for exponents, c in element.terms()
-        }
-
-    def lift(self, p: Polynomial) -> Any:
-        latest, element = p.lifted
-        if latest is not self:
-            is_quick = p.element and self.width <= MAX_DENSE_NAMES
-            element = self._take(ring(p.names), p.element) if is_quick else self.element(p.terms)
-            p.lifted = self, element
-        return element
-
-    def _take(self, other: "Ring", element: Any) -> Any:
-        """An element of another ring, in which only parameters of this one occur."""
-        moves = {i: self.places[x] for x, i in other.places.items() if x in self.places}
-        return element if other is self else element.project_to_context(self.context, moves)
-
-    def polynomial(self, element: Any) -> Polynomial:
-        """The one `Polynomial` that equals an element in normal form."""
-        degrees = element.degrees()
-        names = tuple([x for x, i in self.places.items() if degrees[i]])
-        if (top := int(element.total_degree())) > MAX_EXPONENT:
-            whole(int(max(degrees)))
-        if not _is_dense(len(element), len(names)):
-            return intern(tuple(reversed(self.terms(element).items())))
-        p, own = Polynomial(names, len(element), top), ring(names)
-        p.element = own._take(self, element)
-        return _unique(_Dense(names, p.element(*range(2, own.width + 2)), p.element), p)
-
-    def over_q(self, p: Polynomial) -> Any:
-        return fmpq_mpoly(self.lift(p), fmpq_mpoly_ctx.from_context(self.context))
-
-    def value(self, p: Polynomial, point: Mapping[str, mpq]) -> mpq:
-        element, values = self.over_q(p), [fmpq()] * self.width
-        degrees = element.degrees()
-        for name, i in self.places.items():
-            check_bits(height(x := point[name]) * int(degrees[i]))
-            values[i] = fmpq(int(x.numerator), int(x.denominator))
-        result = element(*values)
-        return mpq(int(result.p), int(result.q))
-
-    def product(self, factors: Mapping[Polynomial, int], scale: int = 1) -> Any:
-        """A multiple of a product of positive powers."""
-        product, bits = self.context.constant(scale), 0
-        for p, exponent in factors.items():
-            factor = self.lift(p)
-            bits += exponent * p.bits
-            size = len(product) * math.comb(p.size + exponent - 1, exponent)
-            if size * (bits + self.width) > MAX_TERMS:  # Near a limit, a better bound pays.
-                degrees = zip(product.degrees(), factor.degrees(), strict=True)
-                top = int(product.total_degree()) + whole(exponent) * p.degree
-                size = min(
-                    size,
-                    math.prod(int(a) + exponent * int(b) + 1 for a, b in degrees),
-                    math.comb(top + len(self.names), top),
-                )
-                check_size(size, len(self.names))
-                check_bits(size * bits // 8)
-            product *= factor**exponent
-        return product
-
-
-ring = lru_cache(maxsize=256)(Ring)
+def multiply_out(ring: Ring, factors: Mapping[Polynomial, int], scale: int = 1) -> Any:
+    """A multiple of a product of positive powers, as an element of the ring."""
+    product, bits = ring.context.constant(scale), 0
+    for p, exponent in factors.items():
+        factor = p.within(ring)
+        bits += exponent * p.bits
+        size = len(product) * math.comb(p.size + exponent - 1, exponent)
+        if size * (bits + ring.width) > MAX_TERMS:  # Near a limit, a better bound pays.
+            degrees = zip(product.degrees(), factor.degrees(), strict=True)
+            top = int(product.total_degree()) + whole(exponent) * p.degree
+            box = math.prod(int(a) + exponent * int(b) + 1 for a, b in degrees)
+            size = min(size, box, math.comb(top + len(ring.names), top))
+            check_size(size, len(ring.names))
+            check_bits(size * bits // 8)
+        product *= factor**exponent
+    return product
 
 
 def expand(factors: Mapping[Polynomial, int]) -> Iterable[tuple[Monomial, int]]:
@@ -350,9 +301,8 @@ def expand(factors: Mapping[Polynomial, int]) -> Iterable[tuple[Monomial, int]]:
     sums = {p: e for p, e in factors.items() if p.size > 1}
     if not sums:
         return [(monomial, 1)]
+    terms: Iterable[tuple[Monomial, int]] = next(iter(sums)).terms
     if sum(sums.values()) > 1:
-        around = Ring.around(sums)
-        terms: Iterable[tuple[Monomial, int]] = around.terms(around.product(sums)).items()
-    else:
-        terms = next(iter(sums)).terms
+        ring = ring_around(sums)
+        terms = ring.terms(multiply_out(ring, sums)).items()
     return [(shift(m, monomial), c) for m, c in terms] if monomial else terms

@@ -7,7 +7,8 @@ import attrs
 
 from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.symbolic.factored import Factors
-from fiberprod.scalars.symbolic.polynomial import Monomial, Polynomial
+from fiberprod.scalars.symbolic.polynomial import Polynomial
+from fiberprod.scalars.symbolic.rings import Monomial
 from fiberprod.text import escaped, numeral
 
 _GREEK = dict(
