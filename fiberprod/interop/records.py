@@ -133,8 +133,7 @@ def _dropped(first: Vector, second: Vector, totals: Vector | None) -> fusion.Dro
     return fusion.Dropped(first, second, totals)
 
 
-def _model_fields(model: Model | History) -> Fields:
-    history = model._history if isinstance(model, Model) else model
+def _model_fields(history: History) -> Fields:
     if isinstance(step := history.step, Formulas):
         return {"step": step.vector, "operands": (step.space,)}
     return {"step": step, "operands": history.operands}
@@ -196,7 +195,7 @@ RECORDS = {
     "Algebraic": _symbolic(Algebraic),
     "Constraint": _symbolic(Constraint),
     "Space": _symbolic(Space),
-    "Model": Record(Model, _model_fields, _model),
+    "Model": Record(History, _model_fields, _model),
     "ModelKernel": Record(
         ModelKernel, lambda k: {"dom": k.dom, "rows": tuple(map(k, k.dom))}, _model_kernel
     ),

@@ -16,14 +16,14 @@ from fiberprod.interop import plain
 from fiberprod.interop.files import checked_path, write
 from fiberprod.interop.plain import Json
 from fiberprod.interop.records import RECORDS, migrated
-from fiberprod.models.recipes import History
+from fiberprod.models.model import Model
 from fiberprod.scalars.integers import any_digits
 from fiberprod.text import brief, clip, count
 
 VERSION = 2
 MAX_BYTES = 500_000_000
 
-_NAMES = {record.kind: name for name, record in RECORDS.items()} | {History: "Model"}
+_NAMES = {record.kind: name for name, record in RECORDS.items()}
 _MALFORMED = ArithmeticError, AttributeError, LookupError, OSError, TypeError, ValueError
 
 
@@ -83,6 +83,7 @@ def _flatten(value: Any) -> dict[str, Json]:
     todo: list[tuple[Any, Json]] = []
 
     def refer(part: Any) -> Json:
+        part = part._history if isinstance(part, Model) else part
         todo.append((part, None))
         return references.setdefault(id(part), (part, {}))[1]
 

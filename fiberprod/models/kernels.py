@@ -113,11 +113,9 @@ class ModelKernel(Kernel):
         weights = as_model(other, "What a kernel follows").bind(Kernel.from_map(positions))
         # Rows without weight only narrow the space, so a sparse kernel stays cheap.
         places = {n: k for k, n in enumerate(weights._exact.vector.support)}
-        weights = weights.aggregate(
-            Map({n: places.get(n, 0) for n in weights}, FinSet(range(len(places))))
-        )
-        rows = list(self._rows.values())
-        return checked(Mixing(), [built(self.space, [weights]), *(rows[n] for n in places)])
+        packing = Map({n: places.get(n, 0) for n in weights}, FinSet(range(len(places))))
+        weights, rows = built(self.space, [weights.aggregate(packing)]), list(self._rows.values())
+        return checked(Mixing(), [weights, *(rows[n] for n in places)])
 
     def __pow__(self, steps: int) -> ModelKernel:
         power = super().__pow__(steps)

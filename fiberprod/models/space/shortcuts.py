@@ -100,7 +100,7 @@ def shortened(space: Space, functions: Sequence[RationalFunction]) -> list[Ratio
     """The functions, with each sum in them that the equations shorten replaced."""
     factors = (p for f in functions for p in f.powers if p.size > 1)
     sums = dict.fromkeys(p for p in factors if p.size <= _SHORT or p.degree <= _LOW)
-    if not sums:
+    if not sums or not space._has_equations:
         return list(functions)
     solved = _solved(_near(space, (x for p in sums for x in p.names), only_equations=True))
 

@@ -80,6 +80,7 @@ class Space:
         both.__attrs_init__((*self.constraints, *more), tuple(sorted([*self.parameters, *added])))
         object.__setattr__(both, "_key", (constraints.union(more), names.union(added)))
         object.__setattr__(both, "_uses", _with_uses(self._uses, more))
+        object.__setattr__(both, "_has_equations", self._has_equations or other._has_equations)
         if (mine := self._known_point()) is not None:
             point = (other._known_point() or guess(other.constraints, other.parameters)) | mine
             if all(c.holds(point) for c in more):
@@ -132,6 +133,10 @@ class Space:
     def _uses(self) -> dict[str, tuple[Comparison, ...]]:
         """The plain comparisons that mention each parameter."""
         return _with_uses({}, self.constraints)
+
+    @cached_property
+    def _has_equations(self) -> bool:
+        return any(isinstance(c, Comparison) and c.relation == "==" for c in self.constraints)
 
     def _around(self, names: Iterable[str]) -> System:
         """The conditions that bear on some of the unsolved parameters."""

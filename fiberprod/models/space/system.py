@@ -160,10 +160,9 @@ def _eliminate(equations: list[Polynomial]) -> Solved:
     """Solves equations for parameters that occur in them only as a term c·x; linear ones first."""
     solved: dict[str, RationalFunction] = {}
     users: defaultdict[str, list[str]] = defaultdict(list)
+    linear = [p for p in equations if p.degree == 1]
     # Short ones go first, since each would rewrite a long solution.
-    for equation in sorted(
-        [p for p in equations if p.degree == 1] or equations, key=lambda p: p.size
-    ):
+    for equation in sorted(linear or equations, key=lambda p: p.size):
         tick()
         factors = list(as_function(equation).replaced(solved).powers)
         p = factors[0] if len(factors) == 1 else None

@@ -80,7 +80,7 @@ def cancel(factors: Factors) -> Factors:
         ring, divisor, pair = common
         for p, exponent in [(p, factors[p]) for p in pair]:
             factors = merge(factors, {p: -exponent})
-            for part in (divisor, p.within(ring) / divisor):  # Their first terms have one sign.
+            for part in (divisor, p.within(ring) / divisor):  # Signs cancel: first terms multiply.
                 factors = merge(factors, _from_element(ring, part)[1], exponent)
     return factors
 

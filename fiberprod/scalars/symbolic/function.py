@@ -60,7 +60,7 @@ class RationalFunction(Comparable):
     mpq(2,3)
     """
 
-    # A frozen class takes three times as long to make, so the fields are private instead.
+    # A frozen class is slower to make, so the fields are private instead.
     _constant: mpq
     _powers: Factors  # Shared between values, and never changed.
     _irreducible: bool
