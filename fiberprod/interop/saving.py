@@ -16,6 +16,7 @@ from fiberprod.interop import plain
 from fiberprod.interop.files import checked_path, write
 from fiberprod.interop.plain import Json
 from fiberprod.interop.records import RECORDS, migrated
+from fiberprod.models.model import Model
 from fiberprod.scalars.integers import any_digits
 from fiberprod.text import brief, clip, count
 
@@ -82,6 +83,7 @@ def _flatten(value: Any) -> dict[str, Json]:
     todo: list[tuple[Any, Json]] = []
 
     def refer(part: Any) -> Json:
+        part = part._history if isinstance(part, Model) else part
         todo.append((part, None))
         return references.setdefault(id(part), (part, {}))[1]
 

@@ -3,20 +3,20 @@
 A recipe is a flat list of steps, so that no chain is too long to follow.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
-from operator import and_
+from operator import add
 from typing import Any, Literal, TypeAlias, TypeVar
 
 import attrs
-from toolz import partition_all
 
 from fiberprod.combinations import Combination, glue
 from fiberprod.models.combining import combined, common_space, glued_formulas
 from fiberprod.models.formulas import Formulas, substituted
 from fiberprod.models.space import Point, Space
 from fiberprod.probability import Dist, Keep, Kernel, Vector, parts
+from fiberprod.scalars.folds import in_pairs
+from fiberprod.scalars.symbolic import total
 from fiberprod.sets import FinSet, Map, Pullback
 
 
@@ -42,6 +42,28 @@ Recipe: TypeAlias = list[tuple[Step, tuple[int, ...]]]
 """Steps, each with the positions of the earlier ones that give its operands."""
 
 
+@attrs.frozen(eq=False, repr=False)
+class History:
+    """How a model was built. It keeps no earlier model alive, so a fold needs linear memory."""
+
+    step: Step
+    operands: "tuple[History, ...]" = ()
+    carriers: tuple[FinSet, ...] = ()  # Those of the operands, if the step has maps from them.
+
+    def listed(self) -> "list[tuple[History, tuple[int, ...]]]":
+        """Its parts, each once and after its operands, with the places of those."""
+        listed: list[tuple[History, tuple[int, ...]]] = []
+        places: dict[History, int] = {}
+        todo = [self]
+        while todo:
+            if missing := [x for x in todo[-1].operands if x not in places]:
+                todo += missing[::-1]
+            elif (part := todo.pop()) not in places:
+                places[part] = len(listed)
+                listed.append((part, tuple([places[x] for x in part.operands])))
+        return listed
+
+
 def derived(step: Step, operands: Sequence[Formulas], *, check: bool = False) -> Formulas:
     """The formulas that a step gives. Without `check`, the step is known to be valid."""
     match step:
@@ -57,8 +79,7 @@ def derived(step: Step, operands: Sequence[Formulas], *, check: bool = False) ->
             return combined(step, operands, check=check)
         case Gluing():
             return glued_formulas(operands, step.margin, check=check)
-    spaces = [x.space for x in operands]
-    space = common_space(spaces) if check else reduce(and_, spaces)
+    space = common_space((x.space for x in operands), check=check)
     divisors = {name: m for x in operands for name, m in x.divisors.items()}
     mixed = _mixed(*(x.vector for x in operands))
     return Formulas(mixed, divisors, space).aggregate(Map.identity(mixed.carrier))  # Shortens it.
@@ -90,10 +111,14 @@ def evaluated(recipe: Recipe, point: Point) -> Dist:
 
 
 def _mixed(weights: Vector, *components: Vector) -> Vector:
-    terms: list[Vector] = [f * weights[k] for k, f in enumerate(components)]
-    while len(terms) > 1:  # In pairs, since each sum copies the formulas.
-        terms = [sum(others, first) for first, *others in partition_all(2, terms)]
-    return terms[0]
+    if all(map(parts.is_rational, (weights, *components))):
+        terms: list[Vector] = [f * weights[k] for k, f in enumerate(components)]
+        return in_pairs(add, terms, terms[0])
+    cells = defaultdict(list)  # One sum for each cell, since every partial sum would be factored.
+    for k, weight in weights.nonzero():
+        for label, mass in components[k].nonzero():
+            cells[label].append(mass * weight)
+    return Vector({x: total(masses) for x, masses in cells.items()}, components[0].carrier)
 
 
 def reparametrized(recipe: Recipe, values: Mapping[str, Any]) -> Recipe:

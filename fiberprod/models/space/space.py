@@ -12,7 +12,7 @@ import attrs
 
 from fiberprod.errors import InputValueError, UnknownLabelError
 from fiberprod.models.space.clock import question
-from fiberprod.models.space.decision import find
+from fiberprod.models.space.decision import find, guess
 from fiberprod.models.space.dimension import image_dimension
 from fiberprod.models.space.points import joined, listings, tidy
 from fiberprod.models.space.signs import FALSE, normal
@@ -80,8 +80,9 @@ class Space:
         both.__attrs_init__((*self.constraints, *more), tuple(sorted([*self.parameters, *added])))
         object.__setattr__(both, "_key", (constraints.union(more), names.union(added)))
         object.__setattr__(both, "_uses", _with_uses(self._uses, more))
+        object.__setattr__(both, "_has_equations", self._has_equations or other._has_equations)
         if (mine := self._known_point()) is not None:
-            point = dict.fromkeys(added, mpq(0)) | (other._known_point() or {}) | mine
+            point = (other._known_point() or guess(other.constraints, other.parameters)) | mine
             if all(c.holds(point) for c in more):
                 object.__setattr__(both, "_witness", point)
         return both
@@ -115,6 +116,9 @@ class Space:
 
     @cached_property
     def _witness(self) -> Point | None:
+        likely = guess(self.constraints, self.parameters)
+        if all(c.holds(likely) for c in self.constraints):
+            return likely
         point = find(self._system)
         return None if point is None else dict.fromkeys(self.parameters, mpq(0)) | point
 

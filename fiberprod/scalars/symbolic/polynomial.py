@@ -1,79 +1,109 @@
 """Sparse integer polynomials in named parameters: the factors of rational functions.
 
 A polynomial lists only the parameters that it touches. FLINT multiplies and factors it in a ring
-of just those, so no cost depends on how many parameters exist elsewhere.
+of just those, so no cost depends on how many parameters exist elsewhere. A *dense* polynomial, with
+many terms in few parameters, stays in that ring, and its terms are listed only if they are read.
 """
 
 import hashlib
 import math
 import threading
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 from weakref import WeakValueDictionary
 
 import attrs
-from flint import fmpq_mpoly_ctx, fmpz_mpoly_ctx
 
-from fiberprod.errors import InputValueError, TooLargeError
+from fiberprod.errors import InputValueError
 from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import MAX_EXPONENT
 from fiberprod.scalars.symbolic.arithmetic import check_bits, integer, power, total, whole
-from fiberprod.text import count, require
+from fiberprod.scalars.symbolic.rings import MAX_TERMS, Monomial, Ring, Terms, check_size, ring_on
+from fiberprod.text import require
 
-MAX_TERMS = 200_000
-MAX_EXPONENT_CELLS = 2 * 10**7  # FLINT stores an exponent for each term and each parameter.
+DENSE_NAMES = 64  # Moving between wider rings costs more than listing the terms.
 PRIME = 2**61 - 1
-
-Monomial: TypeAlias = tuple[tuple[str, int], ...]
-Terms: TypeAlias = tuple[tuple[Monomial, int], ...]
 
 
 def degree(monomial: Monomial) -> int:
     return sum([exponent for _, exponent in monomial])
 
 
-@attrs.frozen(eq=False)
+def _is_dense(size: int, names: int) -> bool:
+    return size > 16 + 2 * names and names <= DENSE_NAMES
+
+
+def _is_loose(terms: Terms) -> bool:
+    """Whether too few parameters meet in a term for the sum to have a proper factor.
+
+    If x occurs only to the first power, some factor lacks it. And the parameters of a factor all
+    meet each parameter y that it lacks, since it divides the coefficient of y's highest power.
+    """
+    met, raised = defaultdict[str, set[str]](set), set()
+    for monomial, _ in terms:
+        names = dict(monomial)
+        for name, exponent in monomial:
+            met[name].update(names)
+            if exponent > 1:
+                raised.add(name)
+    inside = next((met[x] - {x} for x in met if x not in raised), set(met))
+    for name, others in met.items():
+        if name not in inside:
+            inside &= others
+    return not inside
+
+
 class Polynomial:
     """A parameter, or a sum without a common divisor whose first term is positive.
 
     Terms go by rising degree. Equal polynomials are one object, so they compare by identity.
     """
 
-    terms: Terms
-    names: tuple[str, ...]
+    element: Any = None  # FLINT's form in `ring_on(names)`, if the polynomial is dense.
+    _latest: tuple[Ring | None, Any] = None, None  # The sums of a table share their ring.
+
+    def __init__(self, names: tuple[str, ...], size: int, degree: int) -> None:
+        self.names, self.size, self.degree = names, size, degree
 
     def __reduce__(self) -> tuple[Any, ...]:
         return intern, (self.terms,)
 
     @cached_property
-    def degree(self) -> int:
-        return degree(self.terms[-1][0])
+    def terms(self) -> Terms:
+        return tuple(reversed(ring_on(self.names).terms(self.element).items()))
 
     @cached_property
-    def lone(self) -> dict[str, Monomial]:
-        """The parameters that occur just once, and to the first power, with their monomials."""
-        uses = Counter(name for monomial, _ in self.terms for name, _ in monomial)
-        return {x: m for m, _ in self.terms for x, e in m if e == 1 and uses[x] == 1}
+    def bits(self) -> int:
+        """The length of the sum of the coefficients' sizes. Under products it adds up, at most."""
+        coefficients = self.element.coeffs() if self.element else [c for _, c in self.terms]
+        return int(sum(map(abs, coefficients)).bit_length())
+
+    @cached_property
+    def lone(self) -> list[str]:
+        """The parameters that occur just once, and to the first power."""
+        if element := self.element:
+            degrees, places = element.degrees(), ring_on(self.names).places.items()
+            return [x for x, i in places if degrees[i] == 1 and len(element.derivative(i)) == 1]
+        uses = Counter([name for monomial, _ in self.terms for name, _ in monomial])
+        return [x for m, _ in self.terms for x, e in m if e == 1 and uses[x] == 1]
 
     @cached_property
     def splitting(self) -> "dict[Polynomial, int] | None":
         """The irreducible factors: empty if this is one, None if finding them may take long."""
         # A factor without the lone parameter would divide a monomial.
-        if self.degree == 1 or self.lone:
+        if self.degree == 1 or self.lone or (not self.element and _is_loose(self.terms)):
             return {}
-        if len(self.terms) > 300 or len(self.names) > 30 or self.degree > 30:
+        if self.size > 300 or len(self.names) > 30 or self.degree > 30 or self.bits > 2000:
             return None
-        if any(coefficient.bit_length() > 2000 for _, coefficient in self.terms):
-            return None
-        ring = Ring.around([self])
+        own = ring_on(self.names)
         # python-flint overflows when it sorts integer factors with long coefficients.
-        over_q = fmpq_mpoly_ctx.get(ring.context.names(), "lex")
-        factors = over_q.from_dict(ring.lift(self.terms).to_dict()).factor()[1]
-        found = {ring.factor(p): int(e) for p, e in factors}
-        return {} if self in found else found
+        factors = own.over_q(self.within(own)).factor()[1]
+        if [e for _, e in factors] == [1]:
+            return {}
+        return {primitive(own.terms(p))[1]: int(e) for p, e in factors}
 
     @cached_property
     def specimen(self) -> Scalar:
@@ -97,34 +127,87 @@ class Polynomial:
                 partials[name][shift(monomial, [(name, -1)])] = coefficient * exponent
         return partials
 
-    def rename(self, names: Mapping[str, str]) -> "tuple[int, Polynomial]":
-        """The sign and the polynomial that an injective renaming gives."""
-        if len(self.terms) == 1:
-            return 1, variable(names[self.names[0]])
-        return primitive({tuple(sorted((names[x], e) for x, e in m)): c for m, c in self.terms})
+    def within(self, ring: Ring) -> Any:
+        """The same polynomial as an element of a ring that has its parameters."""
+        latest, element = self._latest
+        if latest is not ring:
+            if self.element and ring.width <= DENSE_NAMES:
+                element = ring.take(ring_on(self.names), self.element)
+            else:
+                element = ring.element(self.terms)
+            self._latest = ring, element
+        return element
+
+    def grouped(
+        self, names: Mapping[str, str], numbers: Mapping[str, mpq]
+    ) -> dict[Monomial, dict[Monomial, Any]]:
+        """With some parameters renamed or given, the coefficient of each monomial in the rest."""
+        groups: dict[Monomial, dict[Monomial, Any]] = defaultdict(lambda: defaultdict(int))
+        for monomial, c in self.terms:
+            renamed, rest = [], []
+            for x, exponent in monomial:
+                if x in names:
+                    renamed.append((names[x], exponent))
+                elif x in numbers:
+                    c *= power(numbers[x], exponent)
+                else:
+                    rest.append((x, exponent))
+            groups[tuple(rest)][shift((), renamed)] += c
+        return groups
 
     def value(self, at: Callable[[str], Scalar]) -> Scalar:
         """The value when each parameter is replaced by `at(name)`."""
-        if len(self.terms) == 1:
+        if self.size == 1:
             return at(self.names[0])
         values = {name: at(name) for name in self.names}
+        if self.element and all(type(x) is mpq for x in values.values()):
+            return ring_on(self.names).value(self.element, values)
         return total(
             [math.prod((power(values[x], e) for x, e in m), start=mpq(c)) for m, c in self.terms]
         )
 
 
-_INTERNED: WeakValueDictionary[Terms, Polynomial] = WeakValueDictionary()
+@attrs.frozen
+class _Dense:
+    """What a dense polynomial is interned by. FLINT's own have no hash, so a value stands in."""
+
+    names: tuple[str, ...]
+    value: Any
+    element: Any = attrs.field(hash=False)
+
+
+_INTERNED: WeakValueDictionary[Terms | _Dense, Polynomial] = WeakValueDictionary()
 _LOCK = threading.RLock()
+
+
+def _unique(key: Terms | _Dense, p: Polynomial) -> Polynomial:
+    with _LOCK:
+        return _INTERNED.setdefault(key, p)
 
 
 def intern(terms: Terms) -> Polynomial:
     """The one polynomial with these terms, which are in normal form already."""
-    with _LOCK:
-        found = _INTERNED.get(terms)
-        if found is None:
-            names = sorted({name for monomial, _ in terms for name, _ in monomial})
-            found = _INTERNED[terms] = Polynomial(terms, tuple(names))
+    if found := _INTERNED.get(terms):
         return found
+    names = tuple(sorted({name for monomial, _ in terms for name, _ in monomial}))
+    if _is_dense(len(terms), len(names)):
+        return intern_element(ring_on(names), ring_on(names).element(terms))
+    p = Polynomial(names, len(terms), degree(terms[-1][0]))
+    p.terms = terms
+    return _unique(terms, p)
+
+
+def intern_element(ring: Ring, element: Any) -> Polynomial:
+    """The one polynomial that equals an element in normal form."""
+    degrees, size = element.degrees(), len(element)
+    names = tuple([x for x, i in ring.places.items() if degrees[i]])
+    if (top := int(element.total_degree())) > MAX_EXPONENT:
+        whole(int(max(degrees)))
+    if not _is_dense(size, len(names)):
+        return intern(tuple(reversed(ring.terms(element).items())))
+    p, own = Polynomial(names, size, top), ring_on(names)
+    p.element = own.take(ring, element)
+    return _unique(_Dense(names, p.element(*range(2, own.width + 2)), p.element), p)
 
 
 def checked_name(name: Any) -> str:
@@ -150,7 +233,9 @@ def read_terms(data: Any) -> dict[Monomial, int]:
 
 
 def variable(name: str) -> Polynomial:
-    return intern(((((name, 1),), 1),))
+    p = Polynomial((name,), 1, 1)
+    p.terms, p.splitting = ((((name, 1),), 1),), {}
+    return _unique(p.terms, p)
 
 
 @lru_cache(maxsize=4096)
@@ -162,8 +247,12 @@ def specimen(name: str) -> mpq:
 
 def residue(terms: Iterable[tuple[Monomial, int]]) -> int:
     """The value at the pseudo-random point, modulo `PRIME`."""
-    values = (c * math.prod(pow(int(specimen(x)), e, PRIME) for x, e in m) for m, c in terms)
-    return sum(values) % PRIME
+    return sum([c * math.prod(map(_residue_of_power, m)) for m, c in terms]) % PRIME
+
+
+@lru_cache(maxsize=4096)
+def _residue_of_power(item: tuple[str, int]) -> int:
+    return pow(int(specimen(item[0])), item[1], PRIME)
 
 
 def primitive(terms: Mapping[Monomial, int]) -> tuple[int, Polynomial]:
@@ -183,84 +272,37 @@ def shift(monomial: Monomial, by: Iterable[tuple[str, int]]) -> Monomial:
     return tuple(sorted(item for item in exponents.items() if item[1]))
 
 
-def check_size(terms: int, names: int = 0) -> None:
-    if terms > MAX_TERMS or terms * names > MAX_EXPONENT_CELLS:
-        raise TooLargeError(
-            f"This would multiply out a polynomial of up to {count(terms)} terms, past the limit "
-            f"of {MAX_TERMS:,} terms or {MAX_EXPONENT_CELLS:,} terms times parameters; "
-            "substitute numbers for some parameters first."
-        )
+def ring_around(polynomials: Iterable[Polynomial]) -> Ring:
+    """The least ring that holds them all."""
+    return ring_on(tuple(sorted({name for p in polynomials for name in p.names})))
 
 
-@attrs.frozen
-class Ring:
-    """FLINT's polynomials in some parameters, in lexicographic order. Names never reach FLINT."""
-
-    names: Sequence[str]
-
-    @classmethod
-    def around(cls, polynomials: Iterable[Polynomial]) -> "Ring":
-        return cls(sorted({name for p in polynomials for name in p.names}))
-
-    @property
-    def context(self) -> Any:
-        # FLINT keeps every context for ever, so sizes are rounded up to a few.
-        size = len(self.names)
-        step = 1 << max(size.bit_length() - 4, 0)
-        return fmpz_mpoly_ctx.get(("x", -(-size // step) * step), "lex")
-
-    def lift(self, terms: Terms) -> Any:
-        check_size(len(terms), len(self.names))
-        context, position = self.context, {name: i for i, name in enumerate(self.names)}
-        dense = {}
-        for monomial, coefficient in terms:
-            exponents = [0] * context.nvars()
-            for name, exponent in monomial:
-                exponents[position[name]] = whole(exponent)
-            dense[tuple(exponents)] = coefficient
-        return context.from_dict(dense)
-
-    def terms(self, element: Any) -> dict[Monomial, int]:
-        return {
-            tuple([(x, int(e)) for x, e in zip(self.names, exponents, strict=False) if e]): int(c)
-            for exponents, c in element.terms()
-        }
-
-    def factor(self, element: Any) -> Polynomial:
-        """A divisor of a `Polynomial`, as one. Signs need no record: first terms multiply."""
-        return primitive(self.terms(element))[1]
+def multiply_out(ring: Ring, factors: Mapping[Polynomial, int], scale: int = 1) -> Any:
+    """A multiple of a product of positive powers, as an element of the ring."""
+    product, bits = ring.context.constant(scale), 0
+    for p, exponent in factors.items():
+        factor = p.within(ring)
+        bits += exponent * p.bits
+        size = len(product) * math.comb(p.size + exponent - 1, exponent)
+        if size * (bits + ring.width) > MAX_TERMS:  # Near a limit, a better bound pays.
+            degrees = zip(product.degrees(), factor.degrees(), strict=True)
+            top = int(product.total_degree()) + whole(exponent) * p.degree
+            box = math.prod(int(a) + exponent * int(b) + 1 for a, b in degrees)
+            size = min(size, box, math.comb(top + len(ring.names), top))
+            check_size(size, len(ring.names))
+            check_bits(size * bits // 8)
+        product *= factor**exponent
+    return product
 
 
 def expand(factors: Mapping[Polynomial, int]) -> Iterable[tuple[Monomial, int]]:
     """The terms of a product of positive powers."""
-    monomial = tuple(sorted((p.names[0], e) for p, e in factors.items() if len(p.terms) == 1))
-    sums = {p: e for p, e in factors.items() if len(p.terms) > 1}
+    monomial = tuple(sorted((p.names[0], e) for p, e in factors.items() if p.size == 1))
+    sums = {p: e for p, e in factors.items() if p.size > 1}
     if not sums:
         return [(monomial, 1)]
     terms: Iterable[tuple[Monomial, int]] = next(iter(sums)).terms
     if sum(sums.values()) > 1:
-        ring = Ring.around(sums)
+        ring = ring_around(sums)
         terms = ring.terms(multiply_out(ring, sums)).items()
     return [(shift(m, monomial), c) for m, c in terms] if monomial else terms
-
-
-def multiply_out(ring: Ring, factors: Mapping[Polynomial, int]) -> Any:
-    """A product of positive powers, as an element of the ring."""
-    product, bits = ring.context.constant(1), 0
-    for p, exponent in factors.items():
-        factor = ring.lift(p.terms)
-        bits += whole(exponent) * sum(abs(c) for _, c in p.terms).bit_length()
-        degrees = [
-            max(int(a), 0) + exponent * int(b)
-            for a, b in zip(product.degrees(), factor.degrees(), strict=True)
-        ]
-        top = int(product.total_degree()) + exponent * p.degree
-        size = min(
-            len(product) * math.comb(len(factor) + exponent - 1, exponent),
-            math.prod(d + 1 for d in degrees),
-            math.comb(top + len(ring.names), len(ring.names)),
-        )
-        check_size(size, len(ring.names))
-        check_bits(size * bits // 8)
-        product *= factor**exponent
-    return product
