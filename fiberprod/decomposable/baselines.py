@@ -6,18 +6,16 @@ commute.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from operator import mul, truediv
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
 
-from fiberprod.decomposable.counts import ones
 from fiberprod.errors import InputValueError, ZeroMassError
 from fiberprod.probability import Dist, Vector, parts
 from fiberprod.probability.factors import check_bits, in_lowest_terms, size_in_bits
-from fiberprod.scalars.arrays import array
-from fiberprod.scalars.logarithms import log_sum
+from fiberprod.scalars.integers import Array
+from fiberprod.scalars.logarithms import float_log
 from fiberprod.sets import Grid, Label, named, relevelled, reset
 from fiberprod.text import brief, number, require
 
@@ -46,7 +44,7 @@ def logarithms(table: Vector) -> dict[Label, float]:
     """
     require(table, Vector, "The argument of `logarithms`")
     check_positive(table, "A logarithm")
-    return {x: log_sum([(array([1]), array([value]))]) for x, value in table.items()}
+    return {x: float_log(value) for x, value in table.items()}
 
 
 def with_baseline(vector: V, baseline: Baseline) -> V:
@@ -63,7 +61,8 @@ def first_cell(grid: Grid) -> tuple[Label, ...]:
 
 def at_baseline(table: Vector, names: Sequence[str]) -> Vector:
     """The table with the named variables reset, which no longer depends on them."""
-    return table.pull(reset(named(table.carrier), names))
+    grid = named(table.carrier)
+    return parts.from_entries(grid, parts.entries_of(table).take(_resets(grid, names)))
 
 
 def on_baseline(table: Vector, names: Sequence[str]) -> Vector:
@@ -73,13 +72,13 @@ def on_baseline(table: Vector, names: Sequence[str]) -> Vector:
 
 
 def ratios(table: Vector, names: Sequence[str]) -> Vector:
-    """The Möbius sweeps M along the named variables."""
-    return _swept(truediv, table, names)
+    """The Möbius sweeps M along the named variables, of a table whose baseline cell is 1."""
+    return _swept(table, names, is_divided=True)
 
 
 def products(table: Vector, names: Sequence[str]) -> Vector:
     """The inverse sweeps U."""
-    return _swept(mul, table, names)
+    return _swept(table, names, is_divided=False)
 
 
 def tails(counts: Vector, names: Sequence[str]) -> Vector:
@@ -100,15 +99,20 @@ def check_positive(table: Vector, role: str) -> None:
         )
 
 
-def _swept(
-    operation: Callable[[Vector, Vector], Vector], table: Vector, names: Sequence[str]
-) -> Vector:
+def _resets(grid: Grid, names: Sequence[str]) -> Array:
+    """For each cell, the position of that with the named variables at their baseline."""
+    positions = np.arange(grid.size).reshape([grid.levels(x).size for x in grid.variables])
+    positions[...] = positions[tuple(slice(1 if x in names else None) for x in grid.variables)]
+    return positions.ravel()
+
+
+def _swept(table: Vector, names: Sequence[str], *, is_divided: bool) -> Vector:
     grid, table = named(table.carrier), in_lowest_terms(table)
     # Lengths add up at most, so a sweep nearly doubles those of the cells off the baseline.
     check_bits(size_in_bits(table) * math.prod(2 - 1 / grid.levels(name).size for name in names))
-    everywhere = ones(grid)
     for name in names:
-        on = on_baseline(everywhere, [name])
-        below = at_baseline(table, [name]) * (everywhere - on) + on
-        table = in_lowest_terms(operation(table, below))
+        entries, resets = parts.entries_of(table), _resets(grid, [name])
+        below = entries.take(resets * (resets != np.arange(grid.size)))  # Or the baseline cell's 1.
+        swept = entries * (below.inverse() if is_divided else below)
+        table = in_lowest_terms(parts.from_entries(grid, swept))
     return table

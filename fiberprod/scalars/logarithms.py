@@ -3,20 +3,18 @@
 Such a sum can cancel, and v can be far outside the range of a float. So each attempt comes with a
 bound on its error, and the precision doubles until that bound is small beside the result.
 
-That never ends for a sum that is zero. But logarithms of pairwise coprime integers are linearly
-independent, so greatest common divisors decide whether it is. A sum that is not zero is
-transcendental (Lindemann), so enough digits tell it from any rational.
+That never ends for a sum that is zero, which common divisors detect. Any other is transcendental
+(Lindemann), so enough digits tell it from any rational.
 """
 
 from __future__ import annotations
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from numbers import Rational, Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import attrs
 import gmpy2
@@ -30,13 +28,13 @@ from fiberprod.errors import (
     ZeroMassError,
 )
 from fiberprod.rationals import mpq, mpz
-from fiberprod.scalars.arrays import Packed, Scalars
+from fiberprod.scalars.arrays import Packed, Scalars, array
+from fiberprod.scalars.exponents import Exponents, is_one, with_powers
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import rational
+from fiberprod.scalars.integers import WORD
 from fiberprod.scalars.oracle import formally, refuse
 from fiberprod.text import brief, count, decimal, number, pretty, printable
-
-Exponents: TypeAlias = dict[Scalar, Scalar]
 
 MAX_PRECISION = 2**12  # Bits before the point, in a term of a logarithm.
 MAX_PLACES = 2**20  # Bits after the point, to tell two sums apart.
@@ -49,30 +47,39 @@ class Logarithm:
     """A sum of rational multiples of natural logarithms of rationals. `Logarithm(v)` is log v.
 
     Such sums add, subtract and scale. They compare exactly, with each other, with rationals and
-    with infinity. `terms` has the pairs (v, c) of Σ c · log v, which differ between equal sums.
+    with infinity.
 
     >>> Logarithm(12) - Logarithm("3/2") == 3 * Logarithm(2), 19 * Logarithm(2) < 12 * Logarithm(3)
     (True, True)
     """
 
-    terms: tuple[tuple[mpq, mpq], ...]
+    _powers: dict[mpq, mpq]  # Without v = 1 or c = 0.
 
     __array_ufunc__ = None  # numpy's integers then leave `n * x` to this class.
 
     def __init__(self, value: Any) -> None:
-        self.__attrs_init__(Logarithm.of([(value, 1)]).terms)
+        self.__attrs_init__(Logarithm.of([(value, 1)])._powers)
 
     @staticmethod
     def of(terms: Iterable[tuple[Any, Any]]) -> Logarithm:
         """Σ c · log v over pairs (v, c)."""
-        powers = gathered((_positive(v), rational(c)) for v, c in terms)
+        return Logarithm._of(gathered((_positive(v), rational(c)) for v, c in terms))
+
+    @staticmethod
+    def _of(powers: Exponents) -> Logarithm:
+        powers.pop(1, None)
         made = object.__new__(Logarithm)
-        made.__attrs_init__(tuple([(v, c) for v, c in powers.items() if v != 1]))
+        made.__attrs_init__(powers)
         return made
+
+    @property
+    def terms(self) -> tuple[tuple[mpq, mpq], ...]:
+        """The pairs (v, c) of Σ c · log v, which differ between equal sums."""
+        return tuple(self._powers.items())
 
     def __add__(self, other: Any) -> Any:
         if isinstance(other, Logarithm):
-            return Logarithm.of(self.terms + other.terms)
+            return Logarithm._of(with_powers(self._powers.copy(), other._powers.items()))
         if is_infinite(other):
             return other
         if isinstance(other, Rational) and other == 0:  # `sum` starts from 0.
@@ -86,7 +93,7 @@ class Logarithm:
 
     def __mul__(self, factor: Any) -> Logarithm:
         factor = rational(factor)
-        return Logarithm.of((v, c * factor) for v, c in self.terms)
+        return Logarithm._of({v: c * factor for v, c in self._powers.items() if factor})
 
     __rmul__ = __mul__
 
@@ -110,8 +117,7 @@ class Logarithm:
         return -self + other
 
     def __bool__(self) -> bool:
-        low, high = next(self._enclosures())
-        return not low <= 0 <= high or any(_coprime(self.terms).values())
+        return self._compared(0) != 0
 
     def __eq__(self, other: object) -> bool:
         if isinstance(other, Logarithm):
@@ -132,8 +138,6 @@ class Logarithm:
 
     def __float__(self) -> float:
         """The nearest float, so equal sums give the same one."""
-        if not self:
-            return 0.0
         try:
             return next(float(a) for a, b in self._enclosures() if float(a) == float(b)) + 0.0
         except OverflowError:
@@ -143,14 +147,14 @@ class Logarithm:
         return hash(float(self))
 
     def __repr__(self) -> str:
-        if not self:
+        value = next(a for a, b in self._enclosures() if decimal(a) == decimal(b))
+        if not value:
             return "<Logarithm 0>"
         terms = [
             re.sub(r"^(-?)1 ", r"\1", f"{number(c)} log {number(v)}")
             for v, c in self.terms[:_SHOWN]
         ]
-        text = " + ".join([*terms, "..."] if len(self.terms) > _SHOWN else terms)
-        value = next(a for a, b in self._enclosures() if decimal(a) == decimal(b))
+        text = " + ".join([*terms, "..."] if len(self._powers) > _SHOWN else terms)
         return printable(f"<Logarithm {text.replace('+ -', '- ')} ≈ {decimal(value)}>")
 
     _repr_pretty_ = pretty
@@ -160,15 +164,18 @@ class Logarithm:
         if is_infinite(other):
             return -1 if other > 0 else 1
         gap, bound = (self - other, 0) if isinstance(other, Logarithm) else (self, rational(other))
-        if bound == 0 and not gap:
-            return 0
-        return next(1 if a > bound else -1 for a, b in gap._enclosures() if not a <= bound <= b)
+        for low, high in gap._enclosures():
+            if not low <= bound <= high or low == high:
+                break
+        return (low > bound) - (high < bound)
 
     def _enclosures(self) -> Iterator[tuple[mpq, mpq]]:
-        """Ever closer rationals below and above the sum."""
+        """Ever closer rationals below and above the sum. They meet only if it is zero."""
         places = 64
         while places <= MAX_PLACES:
-            value, error = mpq(rough_log(dict(self.terms), {}, places)), mpq(1, mpz(2) ** places)
+            value, error = mpq(rough_log(self._powers, {}, places)), mpq(1, mpz(2) ** places)
+            if places == 64 and abs(value) <= error and is_one(self._powers):
+                error = value = mpq(0)
             yield value - error, value + error
             places *= 2
         raise TooLargeError(
@@ -187,39 +194,29 @@ def _positive(value: Any) -> mpq:
     return exact
 
 
-def _coprime(terms: Iterable[tuple[mpq, mpq]]) -> dict[mpz, mpq]:
-    """The same sum over pairwise coprime integers."""
-    split = gathered(x for v, c in terms for x in [(v.numerator, c), (v.denominator, -c)])
-    todo, basis, whole = sorted(split.items(), reverse=True), dict[mpz, mpq](), mpz(1)
-    while todo:
-        n, c = todo.pop()
-        if n in basis:
-            basis[n] += c
-        elif gmpy2.gcd(n, whole) > 1:
-            m, common = next((m, g) for m in basis if (g := gmpy2.gcd(m, n)) > 1)
-            n, times = gmpy2.remove(n, common)
-            todo += [(n, c), (common, times * c)]
-            if common != m:
-                rest, times = gmpy2.remove(m, common)
-                todo += [(rest, basis[m]), (common, times * basis.pop(m))]
-                whole //= m
-        elif n > 1:
-            basis[n], whole = c, whole * n
-    return basis
-
-
 def exact_sum(terms: Sequence[tuple[Scalars, Scalars]]) -> Logarithm:
     """Σ c · log v over pairs of arrays (c, v) with v > 0."""
-    pairs = [pair for c, v in terms for pair in zip(v, c, strict=True)]
     if not all(side.is_rational for term in terms for side in term):
-        refuse("takes the logarithm of a mass", *(v for v, _ in pairs))
-    return Logarithm.of(pairs)
+        refuse("takes the logarithm of a mass", *(v for _, values in terms for v in values))
+        return Logarithm.of(pair for c, v in terms for pair in zip(v, c, strict=True))
+    return Logarithm._of(_exponents(terms))
+
+
+def _exponents(terms: Sequence[tuple[Scalars, Scalars]]) -> Exponents:
+    """Each v with its c. Counts repeat, so equal ones are gathered while they are in arrays."""
+    powers: Exponents = {}
+    for c, v in terms:
+        if isinstance(v, Packed) and v.bottom is None and len(v) > _MANY and v.top.bound < WORD:
+            _, firsts, keys = np.unique(v.top.values, return_index=True, return_inverse=True)
+            order = firsts.argsort()
+            c, v = c.sum_by(keys, len(firsts)).take(order), v.take(firsts[order])
+        with_powers(powers, zip(v, c, strict=True))
+    return powers
 
 
 def log_sum(terms: Sequence[tuple[Scalars, Scalars]], base: mpq | None = None) -> float:
     """Σ c · log v over pairs of arrays (c, v) with v > 0, to at least 13 digits.
 
-    >>> from fiberprod.scalars.arrays import array
     >>> log_sum([(array([1]), array([1 + mpq(1, 10**30)]))])
     1e-30
     """
@@ -232,8 +229,17 @@ def log_sum(terms: Sequence[tuple[Scalars, Scalars]], base: mpq | None = None) -
                     return float(total * gmpy2.log(2) / _log(base))
     if not is_rational:
         raise UndecidedError("This sum of logarithms needs rational entries to be accurate.")
-    pairs = (pair for c, v in terms for pair in zip(v, c, strict=True))
-    return accurate_log(gathered(pairs), {}, base)
+    return accurate_log(_exponents(terms), {}, base)
+
+
+def float_log(value: Scalar) -> float:
+    """log v, to at least 13 digits."""
+    if isinstance(value, mpq):
+        if abs(excess := value - 1) * 2 < 1:
+            return math.log1p(excess) + 0.0
+        if bits(value) < 1000:
+            return math.log(value)
+    return log_sum([(array([1]), array([value]))])
 
 
 def accurate_log(powers: Exponents, gammas: Exponents, base: mpq | None = None) -> float:
@@ -242,6 +248,8 @@ def accurate_log(powers: Exponents, gammas: Exponents, base: mpq | None = None) 
     with gmpy2.context(precision=128):  # The caller's may round coarsely, or trap.
         while abs(value := rough_log(powers, gammas, places)) < gmpy2.exp2(64 - places):
             if gmpy2.exp2(65 - places) / _log(base) < gmpy2.exp2(-1100):  # Below every float.
+                return 0.0
+            if places == 128 and not gammas and is_one(powers):
                 return 0.0
             places *= 2
         result = float(value / _log(base))
@@ -267,12 +275,9 @@ def rough_log(powers: Exponents, gammas: Exponents, places: int) -> Any:
 
 def gathered(pairs: Iterable[tuple[Scalar, Scalar]]) -> Exponents:
     """The nonzero sums of the exponents of equal bases, from pairs (base, exponent)."""
-    exponents: Counter[Scalar] = Counter()
     listed = list(pairs)
     with formally():  # The product is the same whether or not equal bases are gathered.
-        for base, exponent in listed:
-            exponents[base] += exponent
-        return {base: exponent for base, exponent in exponents.items() if exponent}
+        return with_powers({}, listed)
 
 
 def bits(value: Scalar) -> int:

@@ -17,10 +17,10 @@ from toolz import groupby
 from fiberprod.errors import TooLargeError
 from fiberprod.rationals import mpq, mpz
 from fiberprod.scalars.arrays import ONE
+from fiberprod.scalars.exponents import Exponents
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.folds import in_pairs
 from fiberprod.scalars.logarithms import (
-    Exponents,
     Logarithm,
     accurate_log,
     bits,

@@ -27,6 +27,17 @@ def test_order_is_that_of_the_products(pairs, sign, digits):
     assert sign or hash(near) == hash(mine)
 
 
+@pytest.mark.parametrize("start", [1, 2**31, 2**63])
+def test_information_of_a_listed_product(start):
+    rows = [[(start + i // 2) * (start + 3 * j) for j in range(9)] for i in range(9)]
+    grid = fp.Grid(dict.fromkeys("xy", range(9)))
+    apart = fp.Vector(rows, on=grid).normalize()
+    assert apart.mutual_information("x", "y", exact=True) == 0 == apart.mutual_information("x", "y")
+    rows[4][4] += 1
+    near = fp.Vector(rows, on=grid).normalize()
+    assert near.mutual_information("x", "y", exact=True) > 0 < near.mutual_information("x", "y")
+
+
 def test_rationals_and_infinity_compare():
     two = Logarithm(2)
     assert mpq("0.693147180559945309417232121458") < two < "0.693147180559945309417232121459"
