@@ -7,7 +7,7 @@ supports and `ranges`; `fitting` and `rounding` give the `entropy` optimum, and 
 """
 
 from fiberprod.extensions.certificates import Certificate
-from fiberprod.extensions.couplings import Bounds, rectangle_bounds
+from fiberprod.extensions.couplings import Bounds, cell_bounds
 from fiberprod.extensions.entropy import extend
 from fiberprod.extensions.equations import shortfall
 from fiberprod.extensions.family import checked_table

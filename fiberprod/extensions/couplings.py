@@ -6,28 +6,32 @@ independently, so both bounds are sums over k. In a block of mass m, a rectangle
     max(0, f(A) + g(B) − m)  ≤  r(A × B)  ≤  min(f(A), g(B)).
 
 The most that any other event can have is a minimum cut: the least mass of some rows and columns
-that cover it. The least is m minus the most for its complement. Blocks with too many cuts to try
-are left to a linear program.
+that cover it. By complement, the least is that of the best rectangle inside it. Blocks with too
+many cuts to try are left to a linear program.
 """
 
-from collections import defaultdict
-from collections.abc import Mapping
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fiberprod.errors import TooLargeError
-from fiberprod.extensions.exact import numerators, total
+from fiberprod.extensions.exact import block_numerators, groups, scalars, sum_by, total
 from fiberprod.extensions.programs import Program
-from fiberprod.probability import Event, Listing, Vector, minimum
+from fiberprod.probability import Event, Listing, Vector, indicator
 from fiberprod.rationals import mpq
+from fiberprod.scalars.arrays import Scalars
 from fiberprod.scalars.gate import rational
-from fiberprod.scalars.integers import WORD, Array, objects
+from fiberprod.scalars.integers import Array, objects
 from fiberprod.sets import Map, named, reads_only
 from fiberprod.text import count, progress
 
 MAX_FLOW_CELLS = 250_000  # In one block, once rows and columns that the event treats alike merge.
-_FEW_LINES = 8  # Up to this many rows or columns, every cut is tried.
+_FEW_LINES = 12  # Up to this many rows or columns, every cut is tried.
+_BATCH_BITS = 17  # 2 to this power cuts stay in the processor's cache.
 
 
 class Bounds(NamedTuple):
@@ -37,59 +41,83 @@ class Bounds(NamedTuple):
     high: mpq
 
 
-def coupling_bounds(joint: Vector, fst: Map, snd: Map, base: Map, event: Event) -> Bounds:
-    """The bounds over all couplings of the two aggregates of which `joint` is the combination."""
-    inside = joint.where(event)
-    if (sides := _sides(joint, fst, snd, event)) is not None:
-        a, b = (joint.where(side).aggregate(base) for side in sides)
-        low, high = rectangle_bounds(a, b, joint.aggregate(base))
-        return Bounds(rational(low.total), rational(high.total))
+class _Cells(NamedTuple):
+    """Each cell's row i, column j and block k, whose masses are f, g and m in the block's unit."""
 
-    cells = Listing.of(inside)
-    images, (i, j, k) = zip(*(cells.image(leg) for leg in (fst, snd, base)), strict=True)
-    masses = (joint.aggregate(leg) for leg in (fst, snd, base))
-    (f, g, m), denominator = numerators(*map(Listing.entries, images, masses))
-    if all(type(x) is int for x in m) and 2 * m.sum() < WORD:
-        f, g, m = (x.astype(np.int64) for x in (f, g, m))
-    (i, f, f_starts), (j, g, g_starts) = _by_block(i, k, f), _by_block(j, k, g)
+    i: Array
+    j: Array
+    k: Array
+    f: Array
+    g: Array
+    m: Array
+    denominators: Array
 
-    # Blocks in which the event looks the same are bounded together.
-    order = np.lexsort((j, i, k))
-    pairs, ends = np.column_stack([i, j])[order], np.bincount(k).cumsum().tolist()
-    alike = defaultdict(list)
-    for block, span in enumerate(map(slice, [0, *ends], ends)):
-        alike[pairs[span].tobytes()].append(block)
-    least, most = np.zeros((2, len(m)), object)
-    for pattern, blocks in progress(alike.items(), "bounds"):
-        rows, columns = np.frombuffer(pattern, pairs.dtype).reshape(-1, 2).T
-        own_f = f[f_starts[blocks] + np.arange(rows.max() + 1)[:, None]]
-        own_g = g[g_starts[blocks] + np.arange(columns.max() + 1)[:, None]]
-        rows, columns, own_f = _merged(rows, columns, own_f, m[blocks])
-        columns, rows, own_g = _merged(columns, rows, own_g, m[blocks])
-        if (size := (len(own_f) - 1) * (len(own_g) - 1)) > MAX_FLOW_CELLS:
-            raise TooLargeError(
-                f"The event tells {count(size)} cells of one block apart, past the limit of "
-                f"{count(MAX_FLOW_CELLS)}; merge levels, or bound a simpler event."
-            )
-        chosen = np.zeros((len(own_f), len(own_g)), bool)
-        chosen[rows, columns] = True
-        least[blocks] = m[blocks] - _most(own_f, own_g, ~chosen)
-        most[blocks] = _most(own_f, own_g, chosen)
-    return Bounds(total(least) / denominator, total(most) / denominator)
+    @staticmethod
+    def of(cells: Listing, legs: Sequence[Map], masses: Sequence[Vector]) -> _Cells:
+        images, (i, j, k) = zip(*map(cells.image, legs), strict=True)
+        blocks = [_blocks_of(lines, k) for lines in (i, j, k)]
+        (f, g, m), denominators = block_numerators(
+            list(map(Listing.entries, images, masses)), blocks
+        )
+        return _Cells(i, j, k, f, g, m, denominators)
+
+    def rectangles(self) -> tuple[Array, Array]:
+        """The least and the most that each cell can have."""
+        a, b = self.f[self.i], self.g[self.j]
+        return np.maximum(a + b - self.m[self.k], 0), np.minimum(a, b)
+
+    def bounds(self, ends: Iterable[Array]) -> Bounds:
+        """From the least and the most in each block."""
+        units = scalars(self.denominators).inverse()
+        return Bounds(*(rational((scalars(end) * units).total()) for end in ends))
 
 
-def rectangle_bounds(a: Vector, b: Vector, m: Vector) -> tuple[Vector, Vector]:
-    """The low and the high ends for rectangles with sides of mass a and b, in blocks of mass m."""
-    return a - minimum(a, m - b), minimum(a, b)
+def coupling_bounds(
+    f: Vector, g: Vector, legs: tuple[Map, Map], cospan: tuple[Map, Map], event: Event
+) -> Bounds:
+    """The bounds over all couplings of f and g, on the square of two legs and a cospan."""
+    (fst, snd), m = legs, f.aggregate(cospan[0])
+    support = indicator(f).pull(fst) * indicator(g).pull(snd)
+    inside = support.where(event)
+    if (sides := _sides(fst, snd, event)) is None:
+        cells = _Cells.of(Listing.of(inside), [fst, snd, fst >> cospan[0]], [f, g, m])
+        return cells.bounds(_extremes(cells))
+    a, b = (
+        Vector((v * indicator(support.where(side).aggregate(leg))).aggregate(down), on=m.carrier)
+        for v, side, leg, down in zip((f, g), sides, legs, cospan, strict=True)
+    )
+    cells = _Cells.of(Listing.of(m), [Map.identity(m.carrier)] * 3, [a, b, m])
+    return cells.bounds(cells.rectangles())
 
 
-def _sides(joint: Vector, fst: Map, snd: Map, event: Event) -> list[dict[Any, Any]] | None:
+def cell_bounds(
+    support: Vector, legs: Sequence[Map], masses: Sequence[Vector], onto: Map
+) -> list[Vector]:
+    """The Markov combination, and each cell's low and high bound, all summed along a map."""
+    listed = Listing.of(support)
+    cells, (image, keys) = _Cells.of(listed, legs, masses), listed.image(onto)
+    products = scalars(cells.f).take(cells.i) * scalars(cells.g).take(cells.j)
+    columns = [(products, cells.denominators * cells.m.astype(object))]
+    columns += [(scalars(end), cells.denominators) for end in cells.rectangles()]
+    return [image.vector(_sums(*column, cells.k, keys, len(image))) for column in columns]
+
+
+def _sums(tops: Scalars, bottoms: Array, blocks: Array, keys: Array, size: int) -> Scalars:
+    """For each key, Σ tops / bottoms[blocks]. Terms over one denominator are added first."""
+    distinct, kinds = np.unique(bottoms, return_inverse=True)
+    if (pairs := len(distinct) * size) < len(keys):
+        tops, bottoms = tops.sum_by((kinds * size)[blocks] + keys, pairs), distinct
+        blocks, keys = np.divmod(np.arange(pairs), size)
+    return (tops * scalars(bottoms).inverse().take(blocks)).sum_by(keys, size)
+
+
+def _sides(fst: Map, snd: Map, event: Event) -> list[dict[Any, Any]] | None:
     """Evidence split into that on I and that on J, if each of its keys reads only one of them."""
     if not isinstance(event, Mapping):
         return None
     sides: list[dict[Any, Any]] = [{}, {}]
     for key, wanted in event.items():
-        asked = key if isinstance(key, Map) else named(joint.carrier).coordinate(key)
+        asked = key if isinstance(key, Map) else named(fst.dom).coordinate(key)
         if reads_only(asked, fst):
             sides[0][key] = wanted
         elif reads_only(asked, snd):
@@ -99,42 +127,87 @@ def _sides(joint: Vector, fst: Map, snd: Map, event: Event) -> list[dict[Any, An
     return sides
 
 
-def _by_block(lines: Array, blocks: Array, masses: Array) -> tuple[Array, Array, Array]:
-    """Each cell's line, counted within its block; the masses by block; and where blocks start."""
-    block_of = np.zeros(len(masses), int)
-    block_of[lines] = blocks
-    order, sizes = np.argsort(block_of, kind="stable"), np.bincount(block_of)
-    starts = sizes.cumsum() - sizes
-    return order.argsort()[lines] - starts[blocks], masses[order], starts
+def _blocks_of(lines: Array, blocks: Array) -> Array:
+    """The block of each row or column, from those of the cells."""
+    found = np.zeros(lines.max(initial=-1) + 1, int)
+    found[lines] = blocks
+    return found
 
 
-def _merged(
-    lines: Array, others: Array, masses: Array, totals: Array
-) -> tuple[Array, Array, Array]:
-    """Merges the lines that meet the same others, and adds one for what the event does not touch.
+def _extremes(cells: _Cells) -> Array:
+    """The least and the most that the cells can have together, in each block."""
+    heights, widths = (np.bincount(_blocks_of(lines, cells.k)) for lines in (cells.i, cells.j))
+    if np.minimum(heights, widths).max(initial=0) > _FEW_LINES // 2:
+        cells = _merged(_merged(cells))
+        heights, widths = (np.bincount(_blocks_of(lines, cells.k)) for lines in (cells.i, cells.j))
+    i, j, k, f, g, m, _ = cells
+    is_tall, j = (heights > widths)[k], j + len(f)
+    short, long, masses = np.where(is_tall, j, i), np.where(is_tall, i, j), np.append(f, g)
+    # A batch has blocks with equally many lines on their shorter side, or just one large block.
+    sides = np.minimum(heights, widths)
+    runs = np.arange(len(m)) >> np.where(sides > _FEW_LINES, 0, _BATCH_BITS - sides)
+    titles, batches = np.unique(sides * len(m) + runs, return_inverse=True)
+    ends = np.zeros((2, len(m)), m.dtype)  # Whole masses have whole flows.
+    for own in progress(groups(batches[k], len(titles)), "bounds"):
+        side = int(sides[k[own[0]]])
+        lines, rows = np.unique(k[own] * len(masses) + short[own], return_inverse=True)
+        others, columns = np.unique(long[own], return_inverse=True)
+        blocks, lines = np.divmod(lines, len(masses))
+        solve = _by_flows if side > _FEW_LINES else _by_cuts
+        ends[:, blocks[::side]] = solve(
+            rows, columns, masses[lines], masses[others], m[blocks[::side]]
+        )
+    return ends
 
-    `masses` has a row for each line, and a column for each block.
-    """
-    met = defaultdict(set)
-    for line, other in zip(lines.tolist(), others.tolist(), strict=True):
-        met[line].add(other)
-    kinds: dict[frozenset[int], int] = {}
-    kind = np.array([kinds.setdefault(frozenset(met[n]), len(kinds)) for n in range(len(masses))])
-    merged = np.zeros((len(kinds) + 1, len(totals)), masses.dtype)
-    np.add.at(merged, kind, masses)
-    merged[-1] = totals - masses.sum(0)
-    return kind[lines], others, merged
+
+def _merged(cells: _Cells) -> _Cells:
+    """The transpose, after the rows that meet the same columns have been made one."""
+    i, j, k, f, g, m, denominators = cells
+    met, ends = j[np.lexsort((j, i))].tobytes(), np.bincount(i).cumsum() * j.itemsize
+    kinds: dict[bytes, int] = {}
+    kind = np.array(
+        [kinds.setdefault(met[a:b], len(kinds)) for a, b in pairwise([0, *ends.tolist()])]
+    )
+    kept = np.isin(i, np.unique(kind, return_index=True)[1])
+    return _Cells(j[kept], kind[i[kept]], k[kept], g, sum_by(kind, f, len(kinds)), m, denominators)
 
 
-def _most(f: Array, g: Array, chosen: Array) -> Array:
-    """The greatest mass of the chosen cells in each block. The blocks are the columns."""
-    if len(f) > len(g):
-        f, g, chosen = g, f, chosen.T
-    if len(f) > _FEW_LINES:
-        return objects([_flow(*block, chosen) for block in zip(f.T, g.T, strict=True)])
-    cut_rows = np.arange(2 ** len(f))[:, None] >> np.arange(len(f)) & 1
-    cut_columns = (1 - cut_rows) @ chosen > 0
-    return np.asarray((cut_rows @ f + cut_columns @ g).min(0))
+def _by_cuts(rows: Array, columns: Array, f: Array, g: Array, m: Array) -> tuple[Array, Array]:
+    """`_extremes` by trying each set of rows, as a mask. The rows are numbered block by block."""
+    side = len(f) // len(m)
+    blocks, places = np.divmod(rows, side)
+    taken, meeting = np.zeros((2, 2**side, len(m)), m.dtype)
+    taken[1 << np.arange(side)] = f.reshape(-1, side).T
+    np.add.at(meeting, (sum_by(columns, 1 << places, len(g)), _blocks_of(columns, blocks)), g)
+    # The masses of the set, of the columns that meet only its rows, and of those that meet all.
+    taken, only, every = (
+        _subset_sums(taken),
+        _subset_sums(meeting),
+        _subset_sums(meeting[::-1])[::-1],
+    )
+    return np.maximum((taken + every).max(0) - m, 0), (taken - only).min(0) + only[-1]
+
+
+def _subset_sums(table: Array) -> Array:
+    """For each mask, the sum of the rows whose masks lie in it."""
+    table = table.copy()
+    for bit in range(len(table).bit_length() - 1):
+        halves = table.reshape(-1, 2, table.shape[1] << bit)
+        halves[:, 1] += halves[:, 0]
+    return table
+
+
+def _by_flows(rows: Array, columns: Array, f: Array, g: Array, m: Array) -> tuple[Array, Array]:
+    """`_extremes` for one block. One more row and column hold what the event does not touch."""
+    if (size := len(f) * len(g)) > MAX_FLOW_CELLS:
+        raise TooLargeError(
+            f"The event tells {count(size)} cells of one block apart, past the limit of "
+            f"{count(MAX_FLOW_CELLS)}; merge levels, or bound a simpler event."
+        )
+    f, g = (np.append(masses, m - masses.sum()) for masses in (f, g))
+    chosen = np.zeros((len(f), len(g)), bool)
+    chosen[rows, columns] = True
+    return m.astype(object) - _flow(f, g, ~chosen), objects([_flow(f, g, chosen)])
 
 
 def _flow(f: Array, g: Array, chosen: Array) -> mpq:

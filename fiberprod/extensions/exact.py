@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fiberprod.rationals import mpq
+from fiberprod.rationals import lcm, mpq
 from fiberprod.scalars import folds
-from fiberprod.scalars.arrays import ZERO, Packed, Scalars, array
+from fiberprod.scalars.arrays import ZERO, Packed, Scalars, array, integers
 from fiberprod.scalars.gate import rational
-from fiberprod.scalars.integers import Array, objects
+from fiberprod.scalars.integers import WORD, Array, Integers, objects
 
 Matrix: TypeAlias = Any
 """One of scipy's sparse arrays, with small integers as entries."""
@@ -26,8 +26,7 @@ def numerators(*arrays: Scalars) -> tuple[list[Array], int]:
 
     The products are integers, unless that would make them far longer than the fractions.
     """
-    packed: list[Any] = [x if isinstance(x, Packed) else array(list(x)) for x in arrays]
-    pairs = [[side.wide.ravel() for side in x.fraction()] for x in packed]
+    pairs = [[side.wide.ravel() for side in _fraction(x)] for x in arrays]
     bottoms = {int(x) for _, bottom in pairs for x in bottom.tolist()}
     common, longest = 1, max(bottoms, default=1)
     for bottom in bottoms:
@@ -35,6 +34,42 @@ def numerators(*arrays: Scalars) -> tuple[list[Array], int]:
         if common > longest << _SPARE_BITS:
             return [objects(list(x)) * longest for x in arrays], longest
     return [top * (common // bottom) for top, bottom in pairs], common
+
+
+def block_numerators(
+    arrays: Sequence[Scalars], blocks: Sequence[Array]
+) -> tuple[list[Array], Array]:
+    """Like `numerators`, with a denominator for each block. Any two entries add without wrapping.
+
+    Reweighted tables have short numbers in each block, while one denominator for all is long.
+    """
+    # Cancelling pays only where the denominators differ.
+    fractions = [(x.cancel(y) if y.values.size > 1 else (x, y)) for x, y in map(_fraction, arrays)]
+    pairs = [np.broadcast_arrays(top.values, bottom.values) for top, bottom in fractions]
+    tops, bottoms = (Integers.of(np.concatenate(side)) for side in zip(*pairs, strict=True))
+    keys = np.concatenate(blocks)
+    common = np.ones(keys.max(initial=-1) + 1, bottoms.values.dtype)
+    if bottoms.bound < WORD:
+        np.lcm.at(common, keys, bottoms.values)  # It may wrap.
+    if common.min(initial=1) < 1 or (common[keys] % bottoms.values).any():
+        common, most = np.ones(len(common), object), bottoms.bound << _SPARE_BITS
+        np.frompyfunc(lambda a, b: a if a > most else lcm(a, b), 2, 1).at(
+            common, keys, bottoms.wide
+        )
+        if common.max() > most:
+            return [objects(list(x)) for x in arrays], np.ones(len(common), int)
+    whole = Integers.of((tops * Integers.of(common[keys] // bottoms.values)).values)
+    ends = np.cumsum(list(map(len, arrays[:-1])))
+    return np.split(whole.values if 2 * whole.bound < WORD else whole.wide, ends), common
+
+
+def _fraction(values: Scalars) -> tuple[Integers, Integers]:
+    packed: Any = values if isinstance(values, Packed) else array(list(values))
+    return packed.fraction()  # type: ignore[no-any-return]
+
+
+def scalars(values: Array) -> Scalars:
+    return array(values.tolist()) if values.dtype == object else integers(values)
 
 
 def total(values: Array) -> mpq:
@@ -47,6 +82,12 @@ def sum_by(keys: Array, values: Array, size: int) -> Array:
     sums = np.zeros(size, values.dtype)
     np.add.at(sums, keys, values)
     return sums
+
+
+def groups(keys: Array, size: int) -> list[Array]:
+    """The positions of each key."""
+    ends = np.bincount(keys, minlength=size).cumsum()
+    return np.split(np.argsort(keys, kind="stable"), ends)[:-1]
 
 
 def times(matrix: Matrix, vector: Array) -> Array:

@@ -15,7 +15,7 @@ import attrs
 import numpy as np
 
 from fiberprod.errors import TooLargeError, UndecidedError
-from fiberprod.extensions.exact import Matrix, solve, times
+from fiberprod.extensions.exact import Matrix, groups, solve, times
 from fiberprod.extensions.running import highs
 from fiberprod.rationals import mpq
 from fiberprod.scalars.integers import Array
@@ -60,7 +60,7 @@ class Program:
             )
         _, batch = np.unique((heights.cumsum() - heights) // _BATCH, return_inverse=True)
         rows, columns = (
-            _groups(batch[x], batch.max(initial=-1) + 1) for x in np.split(strata, [height])
+            groups(batch[x], batch.max(initial=-1) + 1) for x in np.split(strata, [height])
         )
         by_row = self.matrix.tocsr()[:, np.concatenate([np.zeros(0, int), *columns])]
         start = 0
@@ -138,9 +138,3 @@ def _magnified(values: Array, unit: Any) -> Array:
     floats, used = np.zeros(len(values)), values.astype(bool)
     floats[used] = (values[used] / mpq(unit)).clip(-_FAR, _FAR)
     return floats
-
-
-def _groups(keys: Array, size: int) -> list[Array]:
-    """The positions of each key."""
-    ends = np.bincount(keys, minlength=size).cumsum()
-    return np.split(np.argsort(keys, kind="stable"), ends)[:-1]

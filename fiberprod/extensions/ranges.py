@@ -14,13 +14,13 @@ from fiberprod.errors import ZeroMassError
 from fiberprod.extensions.couplings import Bounds, coupling_bounds
 from fiberprod.extensions.equations import Equations
 from fiberprod.extensions.exact import total
-from fiberprod.extensions.family import Family
+from fiberprod.extensions.family import Family, is_evidence
 from fiberprod.extensions.programs import InfeasibleError, Program
 from fiberprod.probability import Dist, Event, Vector, require_rational
 from fiberprod.rationals import mpq
 from fiberprod.scalars import arrays
 from fiberprod.scalars.integers import Array
-from fiberprod.sets import Pullback, shared
+from fiberprod.sets import Pullback, projection, shared, subgrid
 from fiberprod.sets.lookalikes import as_meant
 from fiberprod.text import brief, require
 
@@ -44,10 +44,13 @@ def bounds(
     family = Family.of(tables, within)
     with as_meant():
         if given is None and not family.masks and len(family.tables) <= 2:
+            if is_evidence(event):
+                family = family.reduced(family.scope(event))
             first, last = family.grids[0], family.grids[-1]
-            sides = first.variables, last.variables, shared(first, last)
-            fst, snd, base = (family.grid.project(*names) for names in sides)
-            return coupling_bounds(family.joined(family.tables), fst, snd, base, event)
+            common = subgrid(first, shared(first, last))
+            legs = projection(family.grid, first), projection(family.grid, last)
+            cospan = projection(first, common), projection(last, common)
+            return coupling_bounds(family.tables[0], family.tables[-1], legs, cospan, event)
 
         events = [event] if given is None else [event, given]
         scope = list(dict.fromkeys(name for x in events for name in family.scope(x)))
@@ -76,8 +79,11 @@ def frechet_bounds(pullback: Pullback, f: Dist, g: Dist, event: Event) -> Bounds
     for role, operand in ("The first operand", f), ("The second operand", g):
         require(operand, Dist, role)
         require_rational(operand, role)
-    joint = Combination(pullback)(f, g)
-    return coupling_bounds(joint, pullback.fst, pullback.snd, pullback.base, event)
+    Combination(pullback)(f, g)  # It refuses operands that are not consistent.
+    legs, cospan = (pullback.fst, pullback.snd), (pullback.p, pullback.q)
+    return coupling_bounds(
+        Vector(f, on=legs[0].cod), Vector(g, on=legs[1].cod), legs, cospan, event
+    )
 
 
 def _indicator(equations: Equations, scope: list[str], event: Event) -> Array:

@@ -1,7 +1,9 @@
 """Brings two surveys onto common strata, the cells of their shared variables, and one margin."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from itertools import chain
+from operator import mul
 from typing import Literal, TypeAlias
 
 from fiberprod.combinations import glue
@@ -23,8 +25,8 @@ from fiberprod.probability import (
     differences,
     gaps,
     indicator,
-    multiply,
     parts,
+    reciprocal,
     require_observations,
 )
 from fiberprod.probability.formula import Differences
@@ -73,7 +75,7 @@ def fuse(
     for role, source in zip(_SOURCES, sources, strict=False):
         require_observations(checked_table(source, f"The {role}"), f"The {role}")
     grids = [named(source.carrier) for source in sources]
-    check_variables([grid.variables for grid in grids])
+    check_variables([x.variables for x in grids])
     common = tuple(shared(grids[0], grids[1]))
     if isinstance(margin, Vector) and set(grids[2].variables) != set(common):
         raise CarrierError(
@@ -89,19 +91,35 @@ def fuse(
     tables = (possible_pairs(_own_levels(grids, name), *codings[name]) for name in recoded)
     possible = tuple(pairs for pairs in tables if pairs is not None)
     levels = {name: _all_levels(sources, name) for name in common}
-    sources = [source.aggregate(inclusion(named(source.carrier), levels)) for source in sources]
+    sources = [_on_levels(source, levels) for source in sources]
 
-    strata = [source.marginal(*common) for source in sources]
-    matched = indicator(multiply(strata))
+    grid = Grid(levels)  # On the very same grid, products of sparse tables stay tables.
+    strata = [Vector(source.marginal(*common), on=grid) for source in sources]
+    matched = indicator(reduce(mul, strata))
     if drop and possible and matched.total:
         matched = _compatible(sources, matched, possible)
-    kept = [counts * matched for counts in strata]
-    lost = [(counts - part) / counts.total for counts, part in zip(strata, kept, strict=True)]
+    kept = [matched * counts for counts in strata]
+    lost = list(map(_lost, strata, kept))
     if not matched.total or (not drop and any(shares.total for shares in lost)):
         raise _unmatched(strata, lost, common, can_drop=bool(matched.total))
     target = _target(margin, kept, common)
-    first, second = (parts.cast(Dist, glue(x, target, margin="second")) for x in sources[:2])
+    # The target has just the strata that are kept, so no mass is lost.
+    first, second = (
+        parts.cast(Dist, parts.absorbed(sources[side] * (target * reciprocal(kept[side]))))
+        for side in (0, 1)
+    )
     return Fusion(first, second, Dropped(*lost), recoded, possible)
+
+
+def _on_levels(source: Vector, levels: Mapping[str, FinSet]) -> Vector:
+    grid = named(source.carrier)
+    wider = Grid({name: levels.get(name, grid.levels(name)) for name in grid.variables})
+    return Vector(source, on=wider) if wider == grid else source.aggregate(inclusion(grid, levels))
+
+
+def _lost(counts: Vector, kept: Vector) -> Vector:
+    is_whole = kept.total == counts.total
+    return Vector({}, on=counts.carrier) if is_whole else (counts - kept) / counts.total
 
 
 def _own_levels(grids: Sequence[Grid], name: str) -> Grid:

@@ -9,12 +9,12 @@ import numpy as np
 
 from fiberprod.combinations import glue
 from fiberprod.errors import CarrierError
-from fiberprod.extensions import Bounds, bounds, rectangle_bounds
+from fiberprod.extensions import Bounds, bounds, cell_bounds
 from fiberprod.fusion.imputation import imputed
 from fiberprod.fusion.overlaps import Overlaps
 from fiberprod.fusion.summary import Summary
 from fiberprod.probability import Dist, Event, Vector, indicator, multiply, parts, require_rational
-from fiberprod.sets import named, shared
+from fiberprod.sets import named, projection, shared, subgrid
 from fiberprod.sets.lookalikes import as_meant
 from fiberprod.text import brief, percent, pretty, require
 
@@ -100,19 +100,23 @@ class Fusion:
     def summary(self, *names: str) -> Summary:
         """The estimate and bounds of each cell of some variables, by default the unshared ones."""
         names = names or self._unshared
-        estimate = self.joint.marginal(*names)
         if self.possible:
             with as_meant():
-                return Summary(estimate, *self._overlaps.cell_bounds(self.joint, names))
+                ends = self._overlaps.cell_bounds(self.joint, names)
+            return Summary(self.joint.marginal(*names), *ends)
         # Within each stratum, a cell is a rectangle.
+        grid = subgrid(named(self.joint.carrier), names)
         asked = dict.fromkeys([*self.shared, *names])
-        cells = parts.tabulated(indicator(self.joint.marginal(*asked)))
-        a, b, m = (
-            parts.absorbed(cells * table.marginal(*(x for x in _variables(table) if x in asked)))
+        cells = indicator(self.joint).marginal(*asked)
+        masses = [
+            table.marginal(*(x for x in _variables(table) if x in asked))
             for table in (self.first, self.second, self.first.marginal(*self.shared))
+        ]
+        *legs, onto = (
+            projection(named(cells.carrier), x) for x in (*(named(v.carrier) for v in masses), grid)
         )
-        low, high = rectangle_bounds(a, b, m)
-        return Summary(estimate, low.marginal(*names), high.marginal(*names))
+        estimate, low, high = cell_bounds(cells, legs, masses, onto)
+        return Summary(parts.cast(Dist, estimate), low, high)
 
     def impute(self, frame: Any, seed: int | np.random.Generator | None = None) -> Any:
         """The first survey's frame, with the second survey's other variables drawn for each row.

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -99,15 +100,23 @@ def bounds_on_a_cube():
     }
 
 
-@benchmark("bounds of a predicate on 10,000 strata", seconds=0.3)
+@benchmark("bounds of a predicate on 10,000 strata", seconds=0.3, **{"by hand": 0.33})
 def bounds_on_strata():
     counts = np.random.default_rng(0).integers(1, 20, (10_000, 3, 3))
     joint = fp.Vector(counts, on=fp.Grid({"s": range(10_000), "y": range(3), "z": range(3)}))
-    tables = [joint.marginal("s", name) for name in "yz"]
-    f, g, m = counts.sum(2), counts.sum(1), counts.sum((1, 2))[:, None]
+    tables, f, g = [joint.marginal("s", name) for name in "yz"], counts.sum(2), counts.sum(1)
 
-    def work():
-        return fp.bounds(tables, lambda cell: cell[1] == cell[2])
+    def event(cell):
+        return cell[1] == cell[2]
 
-    assert work() == (int((f + g - m).clip(0).sum()), int(np.minimum(f, g).sum()))
-    return {"fiberprod": work}
+    def most(chosen):
+        """In each stratum, the cheapest cover: some rows, and the columns that they leave."""
+        covers = map(np.array, product([False, True], repeat=3))
+        return np.min([f @ x + (g * chosen[:, ~x].any(1)).sum(1) for x in covers], axis=0).sum()
+
+    def by_hand():
+        answers = map(event, product(*map(range, counts.shape)))
+        inside = np.fromiter(answers, bool).reshape(counts.shape)
+        return int(f.sum() - most(~inside)), int(most(inside))
+
+    return {"fiberprod": lambda: fp.bounds(tables, event), "by hand": by_hand}

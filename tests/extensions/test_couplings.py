@@ -6,6 +6,7 @@ extremes over those tables are the sharp bounds.
 
 from collections import Counter
 from itertools import permutations
+from unittest.mock import patch
 
 import pytest
 from gmpy2 import mpq
@@ -41,13 +42,14 @@ def by_matching_units(blocks, event):
     return tuple(mpq(sum(map(end, hits)), sum(map(len, blocks))) for end in (min, max))
 
 
-@given(BLOCKS, st.randoms(use_true_random=True))
-def test_any_event(blocks, random):
+@given(BLOCKS, st.randoms(use_true_random=True), st.sampled_from([1, 2]))
+def test_any_event(blocks, random, few):
     square, f, g = problem(blocks)
     event = {cell for cell in square if random.random() < 0.5}
     found = fp.frechet_bounds(square, f, g, event)
     assert found == by_matching_units(blocks, event)
-    assert found == fp.frechet_bounds(square, f, g, event.__contains__)
+    with patch.multiple(couplings, _FEW_LINES=few, _BATCH_BITS=2):  # Merges, flows and batches.
+        assert found == fp.frechet_bounds(square, f, g, event.__contains__)
     assert {type(end) for end in found} == {mpq}
 
 
@@ -71,6 +73,19 @@ def test_flows_are_exact():
     tiny = mpq(1, 2**200)
     f, g = (fp.Dist({0: mpq(1, 2) + x, 1: mpq(1, 2) - x}) for x in (tiny, 3 * tiny))
     assert fp.frechet_bounds((f @ g).carrier, f, g, {(0, 0), (1, 1)}) == (4 * tiny, 1 - 2 * tiny)
+
+
+@pytest.mark.parametrize("bits", [4, 20, 31, 61, 62, 63, 700])
+def test_masses_with_unlike_denominators(bits):
+    """A block's common denominator is short, wraps a word, or is too long to be worth having."""
+    shares = [mpq(n, 2**bits + 2 * n - 1) for n in (1, 2, 3, 4)]
+    a, b = [*shares, 1 - sum(shares)], [1 - shares[0], *[shares[0] / 4] * 4]
+    f, g = (fp.Dist(dict(enumerate(x))) for x in (a, b))
+    square = (f @ g).carrier
+    diagonal = sum(max(x + y - 1, 0) for x, y in zip(a, b, strict=True)), sum(map(min, a, b))
+    assert fp.frechet_bounds(square, f, g, lambda pair: pair[0] == pair[1]) == diagonal
+    corner = fp.frechet_bounds(square, f, g, {square.fst: 4, square.snd: 0})
+    assert corner == (max(a[4] + b[0] - 1, 0), min(a[4], b[0]))
 
 
 def test_a_pullback_too_large_to_list():
