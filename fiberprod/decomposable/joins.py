@@ -26,6 +26,8 @@ class Join:
         self.rows = np.repeat(np.arange(len(row_keys)), widths[row_keys])
         keys, across = row_keys[self.rows], _counted(widths[row_keys])
         self.columns = (ends - widths)[keys] + across
+        # The cell of row i and column j is the number offsets[i] + j.
+        self.offsets = widths[row_keys].cumsum() - ends[row_keys]
         down = np.empty_like(row_keys)
         down[row_keys.argsort(kind="stable")] = _counted(heights)
         down = down[self.rows]

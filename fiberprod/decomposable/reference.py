@@ -30,7 +30,7 @@ from fiberprod.scalars.factorials import factorial_ratio
 from fiberprod.scalars.integers import Array
 from fiberprod.text import count, progress
 
-MAX_STEPS = 10**10  # A step deals one card, in about 20 ns.
+MAX_STEPS = 10**10  # A step deals two cards, in about 20 ns.
 MAX_HELD = 2**25  # Numbers in one array of tables.
 MAX_WEIGHT_BITS = 2**34
 
@@ -123,8 +123,8 @@ class Reference:
         """Independent draws, in batches."""
         batch, steps = max(_BATCH // self.total, 1), math.inf
         draw: Callable[[int, np.random.Generator], Tables] = self._dealt
-        if (cards := self.total * len(self.decks)) <= MAX_HELD:
-            steps = draws * cards
+        if self.total * len(self.decks) <= MAX_HELD:
+            steps = draws * self.total * (len(self.decks) - 1) // 2
         if self._joins and not self.decks[-1].is_free:
             cells = sum(len(join.rows) for join in self._joins)
             waves = sum(len(join.waves) for join in self._joins)
@@ -152,7 +152,14 @@ class Reference:
                 cards = np.repeat(np.arange(len(deck.counts)), deck.counts)
                 dealt = deal(np.broadcast_to(units, (size, self.total)), deck.keys[cards], rng)
                 held.append(cards.take(dealt))
-        return Tables(held, None, size)
+        if not self._joins or 2 * len(self._joins[-1].rows) > self.total:
+            return Tables(held, None, size)
+        # A statistic is quicker on the few cells than on the many observations.
+        places = held[0]
+        for join, cards in zip(self._joins, held[1:], strict=True):
+            places = join.offsets.take(places) + cards
+        cells = Coding(places, len(self._joins[-1].rows)).apart(size)
+        return self._filled(cells.sums(None).reshape(size, -1).T)
 
     def _drawn_by_cell(self, size: int, rng: np.random.Generator) -> Tables:
         counts = np.repeat(self.decks[0].counts[:, None], size, axis=1)
