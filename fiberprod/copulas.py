@@ -353,9 +353,12 @@ def _check_sums(cells: Vector, axis: str, wanted: Vector, remedy: str) -> None:
 
 def _monotone(nu: Dist, mu: Dist, step: int) -> Copula:
     """Lays both margins along [0, 1], the second by `step`; a cell's mass is their overlap."""
-    tops = [objects(list(accumulate(x))) for x in (nu.values(), list(mu.values())[::step])]
-    ends = np.unique(np.concatenate(tops))
-    rows, columns = (top.searchsorted(ends) for top in tops)
-    cells = zip(rows + 1, np.arange(1, mu.carrier.size + 1)[::step][columns], strict=True)
-    masses = dict(zip(cells, np.diff(ends, prepend=0), strict=True))
+    masses, columns = {}, iter(list(mu.nonzero())[::step])
+    j, room = next(columns)
+    for i, left in nu.nonzero():
+        while left:
+            if not room:
+                j, room = next(columns)
+            masses[i, j] = overlap = min(left, room)
+            left, room = left - overlap, room - overlap
     return Copula._of(Dist(masses, on=_grid(nu.carrier.size, mu.carrier.size)))

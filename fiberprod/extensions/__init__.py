@@ -10,6 +10,7 @@ from fiberprod.extensions.certificates import Certificate
 from fiberprod.extensions.couplings import Bounds, cell_bounds
 from fiberprod.extensions.entropy import extend
 from fiberprod.extensions.equations import shortfall
+from fiberprod.extensions.exact import block_numerators, block_sums, scalars
 from fiberprod.extensions.family import checked_table
 from fiberprod.extensions.populations import populate
 from fiberprod.extensions.ranges import bounds, frechet_bounds

@@ -19,11 +19,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fiberprod.errors import TooLargeError
-from fiberprod.extensions.exact import block_numerators, groups, scalars, sum_by, total
+from fiberprod.extensions.exact import block_numerators, block_sums, groups, scalars, sum_by, total
 from fiberprod.extensions.programs import Program
 from fiberprod.probability import Event, Listing, Vector, indicator
 from fiberprod.rationals import mpq
-from fiberprod.scalars.arrays import Scalars
 from fiberprod.scalars.gate import rational
 from fiberprod.scalars.integers import Array, objects
 from fiberprod.sets import Map, named, reads_only
@@ -99,16 +98,7 @@ def cell_bounds(
     products = scalars(cells.f).take(cells.i) * scalars(cells.g).take(cells.j)
     columns = [(products, cells.denominators * cells.m.astype(object))]
     columns += [(scalars(end), cells.denominators) for end in cells.rectangles()]
-    return [image.vector(_sums(*column, cells.k, keys, len(image))) for column in columns]
-
-
-def _sums(tops: Scalars, bottoms: Array, blocks: Array, keys: Array, size: int) -> Scalars:
-    """For each key, Σ tops / bottoms[blocks]. Terms over one denominator are added first."""
-    distinct, kinds = np.unique(bottoms, return_inverse=True)
-    if (pairs := len(distinct) * size) < len(keys):
-        tops, bottoms = tops.sum_by((kinds * size)[blocks] + keys, pairs), distinct
-        blocks, keys = np.divmod(np.arange(pairs), size)
-    return (tops * scalars(bottoms).inverse().take(blocks)).sum_by(keys, size)
+    return [image.vector(block_sums(*column, cells.k, keys, len(image))) for column in columns]
 
 
 def _sides(fst: Map, snd: Map, event: Event) -> list[dict[Any, Any]] | None:

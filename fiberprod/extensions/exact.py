@@ -63,6 +63,15 @@ def block_numerators(
     return np.split(whole.values if 2 * whole.bound < WORD else whole.wide, ends), common
 
 
+def block_sums(tops: Scalars, bottoms: Array, blocks: Array, keys: Array, size: int) -> Scalars:
+    """For each key, Σ tops / bottoms[blocks]. Terms over one denominator are added first."""
+    distinct, kinds = np.unique(bottoms, return_inverse=True)
+    if (pairs := len(distinct) * size) < len(keys):
+        tops, bottoms = tops.sum_by((kinds * size)[blocks] + keys, pairs), distinct
+        blocks, keys = np.divmod(np.arange(pairs), size)
+    return (tops * scalars(bottoms).inverse().take(blocks)).sum_by(keys, size)
+
+
 def _fraction(values: Scalars) -> tuple[Integers, Integers]:
     packed: Any = values if isinstance(values, Packed) else array(list(values))
     return packed.fraction()  # type: ignore[no-any-return]

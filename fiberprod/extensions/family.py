@@ -112,6 +112,15 @@ def is_evidence(event: Event) -> bool:
     return isinstance(event, Mapping) and all(isinstance(key, str) for key in event)
 
 
+def holders(grids: Iterable[Grid]) -> defaultdict[str, list[int]]:
+    """For each variable, the positions of the grids that have it."""
+    found = defaultdict(list)
+    for n, grid in enumerate(grids):
+        for name in grid.variables:
+            found[name].append(n)
+    return found
+
+
 def ones(grid: Grid) -> Vector:
     return Dist.uniform(grid) * grid.size if grid.size else Vector({}, on=grid)
 
@@ -158,12 +167,9 @@ def _aligned(table: Vector, grid: Grid, role: str, tables: Sequence[Vector]) -> 
 
 def _compare_in_pairs(tables: Sequence[Vector]) -> None:
     grids = [named(table.carrier) for table in tables]
-    holders = defaultdict(list)
     for n, table in enumerate(tables):
         if table.total != tables[0].total:
             raise _disagreement(tables, 0, n, ())
-        for name in grids[n].variables:
-            holders[name].append(n)
 
     @cache
     def margin(n: int, names: tuple[str, ...]) -> Vector:
@@ -172,7 +178,9 @@ def _compare_in_pairs(tables: Sequence[Vector]) -> None:
     # On each set of variables, every table need only be compared with the first that has them.
     first: dict[tuple[str, ...], int] = {}
     compared = set()
-    for pair in sorted({pair for held in holders.values() for pair in combinations(held, 2)}):
+    for pair in sorted(
+        {pair for held in holders(grids).values() for pair in combinations(held, 2)}
+    ):
         names = tuple(sorted(shared(grids[pair[0]], grids[pair[1]])))
         for n in pair:
             if (m := first.setdefault(names, n)) != n and (n, names) not in compared:

@@ -7,15 +7,17 @@ takes over. Its steps come from conjugate gradients, which need no matrix.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
+from operator import attrgetter
 from typing import Any
 
 import attrs
 import gmpy2
 import numpy as np
+from toolz import groupby
 
-from fiberprod.extensions.equations import Equations
+from fiberprod.extensions.equations import Equations, Separator
 from fiberprod.extensions.exact import sum_by
 from fiberprod.scalars.integers import Array
 from fiberprod.text import progress
@@ -87,9 +89,8 @@ class _Fit:
         """The probabilities of each clique's cells."""
         cells = weights(self.equations, self.start, self.split(factors))
         cells[0] = cells[0] / cells[0].sum()
-        for child, parent, size, keys, parent_keys in self.equations.separators:
-            ratios = sum_by(parent_keys, cells[parent], size) / sum_by(keys, cells[child], size)
-            cells[child] = cells[child] * ratios[keys]
+        for link in self.equations.separators:
+            _absorb(cells, link)
         return cells
 
     def margins(self, cells: Sequence[Array]) -> Array:
@@ -101,20 +102,22 @@ class _Fit:
 
     def proportionally(self) -> Array:
         """Factors from sweeps over the tables, for as long as those gain much."""
-        factors, error = np.ones_like(self.targets), np.inf
-        homes = [margin.clique for margin in self.equations.margins]
-        current = None
+        sizes = np.array([len(margin.counts) for margin in self.equations.margins])
+        factors: Array = np.ones_like(self.targets) / sizes.repeat(sizes) ** 0.5
+        error = np.inf
+        homes = groupby(lambda n: self.equations.margins[n].clique, range(len(self._spans)))
         while True:
-            worst = 0
-            for n in np.argsort(homes, kind="stable"):
-                margin, span = self.equations.margins[n], self._spans[n]
-                if margin.clique != current:
-                    current, cells = margin.clique, self.cells(factors)[margin.clique]
-                ratios = self.targets[span] / sum_by(margin.keys, cells, len(margin.counts))
-                # A scale is free. This one keeps the product along a long cycle within floats.
-                factors[span] *= ratios * len(ratios) ** 0.5 / (factors[span] @ ratios)
-                cells = cells * ratios[margin.keys]
-                worst = max(worst, abs(ratios - 1).max())
+            worst, cells, waiting = 0, self.cells(factors), dict(homes)
+            for here in _tour(self.equations.separators, cells):
+                for n in waiting.pop(here, ()):
+                    margin, span = self.equations.margins[n], self._spans[n]
+                    ratios = self.targets[span] / sum_by(
+                        margin.keys, cells[here], len(margin.counts)
+                    )
+                    # A scale is free. This one keeps the product along a long cycle within floats.
+                    factors[span] *= ratios * len(ratios) ** 0.5 / (factors[span] @ ratios)
+                    cells[here] = cells[here] * ratios[margin.keys]
+                    worst = max(worst, abs(ratios - 1).max())
             if not self.noise < worst < _SLOW_SWEEP * error:
                 return factors
             error = worst
@@ -176,6 +179,30 @@ class _Fit:
             size, before = residual @ relative, size
             direction = relative + direction * (size / before)
         return step
+
+
+def _absorb(cells: list[Array], link: Separator) -> None:
+    """Gives the child the parent's margin on their separator."""
+    child, parent, size, keys, parent_keys = link
+    ratios = sum_by(parent_keys, cells[parent], size) / sum_by(keys, cells[child], size)
+    cells[child] = cells[child] * ratios[keys]
+
+
+def _tour(separators: Sequence[Separator], cells: list[Array]) -> Iterator[int]:
+    """Walks round the tree of cliques, and brings each change to their cells along."""
+    below = groupby(attrgetter("parent"), separators)
+    here, stack = 0, list[Separator]()
+    while True:
+        yield here
+        for link in below.pop(here, ()):
+            stack += (
+                Separator(link.parent, link.child, link.size, link.parent_keys, link.child_keys),
+                link,
+            )
+        if not stack:
+            return
+        _absorb(cells, link := stack.pop())
+        here = link.child
 
 
 def _shares(counts: Array, total: Any, bits: int) -> Array:

@@ -16,6 +16,7 @@ import numpy as np
 from fiberprod.extensions import fitting
 from fiberprod.extensions.equations import Equations
 from fiberprod.extensions.exact import Matrix, numerators, solve, sum_by, times
+from fiberprod.extensions.family import holders
 from fiberprod.extensions.programs import Program
 from fiberprod.probability import Listing
 from fiberprod.rationals import mpq
@@ -89,15 +90,16 @@ def _at_fixed_levels(equations: Equations, x: Array, scale: int) -> Array | None
     """
     cliques = equations.split(x := x.copy())
     links = {link.child: link for link in equations.separators}
+    held = holders(equations.family.grids)
     for n in 0, *links:
         cells, own = equations.cliques[n], cliques[n]
         grid, largest, demands = named(cells.carrier), own.argmax(), []
-        for margin in equations.margins:
-            table = named(margin.cells.carrier)
-            if names := shared(grid, table):
-                image, keys = margin.cells.image(projection(table, subgrid(grid, names)))
-                wanted = sum_by(keys, margin.counts, len(image)) * scale
-                demands.append((names, cells.positions_in(image), wanted))
+        for place in sorted({place for name in grid.variables for place in held[name]}):
+            margin = equations.margins[place]
+            names = shared(grid, table := named(margin.cells.carrier))
+            image, keys = margin.cells.image(projection(table, subgrid(grid, names)))
+            wanted = sum_by(keys, margin.counts, len(image)) * scale
+            demands.append((names, cells.positions_in(image), wanted))
         if link := links.get(n):
             names = shared(grid, named(equations.cliques[link.parent].carrier))
             wanted = sum_by(link.parent_keys, cliques[link.parent], link.size)

@@ -12,7 +12,7 @@ from fiberprod.engine import Rows, check_listing
 from fiberprod.errors import InputTypeError, InputValueError
 from fiberprod.frames import Backend
 from fiberprod.rationals import mpq
-from fiberprod.scalars.arrays import Scalars
+from fiberprod.scalars.arrays import Packed, Scalars
 from fiberprod.scalars.integers import WORD, Array, objects
 from fiberprod.sets import FinSet, Grid, Label, codes, unambiguous
 from fiberprod.text import brief, listing, require, require_package
@@ -112,6 +112,10 @@ def _objects(values: list[Any]) -> Any:
 def entry_column(name: str, entries: Scalars, backend: Any, floats: bool) -> Any:
     if floats:
         return nw.new_series(name, entries.floats().ravel(), backend=backend)
+    if isinstance(entries, Packed) and entries.unit == 1:  # Counts need not become objects.
+        tops, bottoms = entries.fraction()
+        if bottoms.bound == 1 and tops.bound * (len(entries) + 1) < WORD:
+            return nw.new_series(name, tops.values.flatten(), backend=backend)
     exact = list(entries)
     if all(isinstance(x, mpq) and x.denominator == 1 for x in exact):
         whole = list(map(int, exact))

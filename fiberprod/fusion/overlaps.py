@@ -11,10 +11,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 import attrs
+import numpy as np
 
 from fiberprod.errors import NoExtensionError
-from fiberprod.extensions import bounds, extend, shortfall
-from fiberprod.probability import Vector, indicator, minimum, multiply, parts
+from fiberprod.extensions import block_numerators, block_sums, bounds, extend, scalars, shortfall
+from fiberprod.probability import Listing, Vector, indicator, multiply, parts
+from fiberprod.scalars.arrays import Scalars
+from fiberprod.scalars.integers import Array
 from fiberprod.sets import Label, named, shared
 from fiberprod.text import brief, count, listing, percent, progress
 
@@ -48,8 +51,7 @@ class Overlaps:
     def cell_bounds(self, joint: Vector, names: Sequence[str]) -> tuple[Vector, Vector]:
         """The low and the high end for each cell of some variables. `joint` is the estimate."""
         if self.has_closed_form:
-            low, high = self._by_flows(joint, list(dict.fromkeys([*self._shared, *names])))
-            return low.marginal(*names), high.marginal(*names)
+            return self._by_flows(joint, names)
         estimate, within = joint.marginal(*names), multiply(self.possible)
         found = {
             cell: bounds([self.first, self.second], dict(zip(names, cell, strict=True)), within)
@@ -70,25 +72,42 @@ class Overlaps:
         surveys = zip((self.first, self.second), own, strict=True)
         return [survey.marginal(*self._shared, *names) for survey, names in surveys]
 
-    def _by_flows(self, joint: Vector, asked: list[str]) -> tuple[Vector, Vector]:
+    def _by_flows(self, joint: Vector, names: Sequence[str]) -> tuple[Vector, Vector]:
         """Within each stratum, a cell is a rectangle."""
-        (pairs,) = self.possible
-        grid, strata = named(pairs.carrier), self._shared
-        x, y = grid.variables
-        cells = parts.tabulated(indicator(joint.marginal(*asked)))
-
-        def mass(table: Vector, evidence: Mapping[str, Label], names: list[str]) -> Vector:
-            own = [name for name in named(table.carrier).variables if name in names]
-            return parts.tabulated(cells * table.where(evidence).marginal(*own))
-
-        rows = {i: mass(self.first, {x: i}, asked) for i in grid.levels(x)}
-        columns = {j: mass(self.second, {y: j}, asked) for j in grid.levels(y)}
-        others = {j: mass(self.second, {y: j}, strata) - columns[j] for j in columns}
+        (pairs,), strata = self.possible, self._shared
+        x, y = named(pairs.carrier).variables
+        asked, edges = list(dict.fromkeys([*strata, *names])), _leaves_first(pairs.support) or []
+        firsts, seconds = (list(dict.fromkeys(ends)) for ends in zip(*edges, strict=True))
         pairing = joint.marginal(*strata, x, y)
-        edges = _leaves_first(pairs.support) or []
-        capacities = {(i, j): mass(pairing, {x: i, y: j}, strata) for i, j in edges}
-        low = mass(self.first, {}, asked) - _flow(rows, others, capacities)
-        return low, _flow(rows, columns, capacities)
+        cells = Listing.of(indicator(joint).marginal(*asked))
+        (_, blocks), (image, keys) = (
+            cells.image(named(cells.carrier).project(*own)) for own in (strata, names)
+        )
+
+        def mass(table: Vector, evidence: Mapping[str, Label]) -> Scalars:
+            own = [name for name in named(table.carrier).variables if name in asked]
+            return cells.entries(table.where(evidence).marginal(*own))
+
+        masses = [
+            *(mass(self.first, {x: i}) for i in firsts),
+            *(mass(self.second, {y: j}) for j in seconds),
+            *(cells.entries(pairing.where({x: i, y: j}).marginal(*strata)) for i, j in edges),
+        ]
+        masses.append(cells.entries(pairing.marginal(*strata)))  # It bounds every sum below.
+        whole, denominators = block_numerators(masses, [blocks] * len(masses))
+        rest = iter(whole)
+        rows, columns, capacities = (dict(zip(own, rest)) for own in (firsts, seconds, edges))  # noqa: B905
+        others = {j: -columns[j] for j in seconds}
+        for (_, j), capacity in capacities.items():
+            others[j] += capacity
+        ends = (
+            sum(rows.values()) - _flow(rows, others, capacities),
+            _flow(rows, columns, capacities),
+        )
+        low, high = (
+            block_sums(scalars(end), denominators, blocks, keys, len(image)) for end in ends
+        )
+        return image.vector(low), image.vector(high)
 
     def _contradiction(self) -> str:
         strata = self.first.marginal(*self._shared)
@@ -118,12 +137,12 @@ def _leaves_first(pairs: Iterable[Pair]) -> list[Pair] | None:
 
 
 def _flow(
-    supplies: Mapping[Label, Vector], demands: Mapping[Label, Vector], edges: Mapping[Pair, Vector]
-) -> Vector:
+    supplies: Mapping[Label, Array], demands: Mapping[Label, Array], edges: Mapping[Pair, Array]
+) -> Array:
     """The maximum flow in a forest, entry by entry. `edges` has capacities, leaves first."""
     supplies, demands, flows = dict(supplies), dict(demands), []
     for (i, j), capacity in edges.items():
-        flow = minimum(capacity, minimum(supplies[i], demands[j]))
+        flow = np.minimum(capacity, np.minimum(supplies[i], demands[j]))
         supplies[i], demands[j] = supplies[i] - flow, demands[j] - flow
         flows.append(flow)
     return sum(flows[1:], flows[0])

@@ -148,3 +148,8 @@ def test_levels_that_differ_name_both_tables():
         fp.extend(a, b, wider)
     with pytest.raises(fp.CarrierError, match=r"in table 2 and in `start` .* first has 'z'"):
         fp.extend(a, wider, start=b)
+
+
+def test_a_cycle_whose_number_of_cells_is_past_every_float():
+    tables = ring(*["1/2"] * 1050)
+    assert fp.extend(*tables).marginal("x0", "x2") == tables[0].rename({"x1": "x2"})
