@@ -27,19 +27,12 @@ class Axis(NamedTuple):
     is_ordered: bool  # Whether `values` are in an order that the user chose.
 
 
-class Cells(NamedTuple):
-    """A table, cell by cell. `indexes` has the variables of each of its dimensions."""
-
-    indexes: list[list[Axis]]
-    entries: Any  # A pandas Series.
-
-
-def read(table: Any) -> Cells:
-    """The cells of a Series, of a two-way DataFrame or of a DataArray."""
+def read(table: Any) -> tuple[list[list[Axis]], Any]:
+    """The variables of each dimension of a table, and its entries as a pandas Series."""
     if is_pandas_series(table):
-        return Cells(_indexes([table.index], is_ordered=False), table)
+        return _indexes([table.index], is_ordered=False), table
     if is_pandas_dataframe(table):
-        return Cells(_indexes([table.index, table.columns], is_ordered=True), _flattened(table))
+        return _indexes([table.index, table.columns], is_ordered=True), _flattened(table)
     if not (hasattr(table, "dims") and hasattr(table, "to_series")):
         raise InputTypeError(
             "Expected a pandas Series, a pandas crosstab or an xarray DataArray, not "
@@ -50,7 +43,7 @@ def read(table: Any) -> Cells:
             f"The dimension {brief(bare[0])} has no labels; give it some with `assign_coords`."
         )
     indexes = [table.indexes[name] for name in table.dims]
-    return Cells(_indexes(indexes, is_ordered=True), _pandas().Series(table.to_numpy().ravel()))
+    return _indexes(indexes, is_ordered=True), _pandas().Series(table.to_numpy().ravel())
 
 
 def _indexes(indexes: list[Any], is_ordered: bool) -> list[list[Axis]]:

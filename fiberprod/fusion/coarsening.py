@@ -42,12 +42,13 @@ class Coarsening(Map):
         return call(f"Coarsening({Map(self)!r}, pairs={brief(self.pairs)})")
 
 
-def possible_pairs(grid: Grid, p: Coding, q: Coding) -> Vector | None:
-    """On a grid of two codings, 1 for the levels that can hold one unit.
+def possible_pairs(name: str, surveys: Sequence[Grid], p: Coding, q: Coding) -> Vector | None:
+    """On the grid of two surveys' codings of a variable, 1 for the levels that can hold one unit.
 
     It is None if those are just the levels that the maps send to the same one.
     """
-    first, second = (grid.levels(name) for name in grid.variables)
+    first, second = (grid.levels(name) for grid in surveys[:2])
+    grid = Grid({f"{name}_1": first, f"{name}_2": second})
     images, fibers = dict(p.items()), groupby(dict(q.items()).get, second)
     alike = [(i, j) for i in first for j in fibers.get(images[i], ())]
     p_allows, q_allows = _allows(p), _allows(q)

@@ -88,7 +88,7 @@ def fuse(
         _check_codings(name, pair, common, grids[:2])
         sources[:2] = (_recoded(sources[side], name, pair[side], side) for side in (0, 1))
     recoded = tuple(name for name in common if name in codings)
-    tables = (possible_pairs(_own_levels(grids, name), *codings[name]) for name in recoded)
+    tables = (possible_pairs(name, grids, *codings[name]) for name in recoded)
     possible = tuple(pairs for pairs in tables if pairs is not None)
     levels = {name: _all_levels(sources, name) for name in common}
     sources = [_on_levels(source, levels) for source in sources]
@@ -120,10 +120,6 @@ def _on_levels(source: Vector, levels: Mapping[str, FinSet]) -> Vector:
 def _lost(counts: Vector, kept: Vector) -> Vector:
     is_whole = kept.total == counts.total
     return Vector({}, on=counts.carrier) if is_whole else (counts - kept) / counts.total
-
-
-def _own_levels(grids: Sequence[Grid], name: str) -> Grid:
-    return Grid({f"{name}_{side + 1}": grids[side].levels(name) for side in (0, 1)})
 
 
 def _compatible(surveys: list[Vector], strata: Vector, possible: tuple[Vector, ...]) -> Vector:

@@ -10,12 +10,12 @@ import numpy as np
 from fiberprod.combinations import glue
 from fiberprod.errors import CarrierError
 from fiberprod.extensions import Bounds, bounds, cell_bounds
-from fiberprod.fusion.imputation import imputed
 from fiberprod.fusion.overlaps import Overlaps
 from fiberprod.fusion.summary import Summary
 from fiberprod.probability import Dist, Event, Vector, indicator, multiply, parts, require_rational
 from fiberprod.sets import named, projection, shared, subgrid
 from fiberprod.sets.lookalikes import as_meant
+from fiberprod.tables.filling import filled
 from fiberprod.text import brief, percent, pretty, require
 
 _SUMMARISED = 100_000  # Nonzero cells of the estimate.
@@ -124,7 +124,10 @@ class Fusion:
         The frame is from pandas, Polars or PyArrow, and has the shared variables in the first
         survey's own levels. Its rows and columns are kept, and a copy is returned.
         """
-        return imputed(frame, self.joint, self.second, self.shared, self.recoded, seed)
+        # Given these, a row's other answers tell the estimate nothing more.
+        given = {f"{name}_1" if name in self.recoded else name: name for name in self.shared}
+        new = [name for name in _variables(self.second) if name in self._unshared]
+        return filled(frame, self.joint.marginal(*given, *new), given, seed)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Fusion, attrs.astuple(self, recurse=False)

@@ -24,7 +24,6 @@ from fiberprod.errors import InputValueError, TooLargeError
 from fiberprod.probability import Vector, nonnegative, require_observations, require_rational
 from fiberprod.rationals import mpq
 from fiberprod.scalars.gate import rational
-from fiberprod.scalars.logarithms import rough_log
 from fiberprod.scalars.powers import Powers
 from fiberprod.sets import Grid, named, subgrid
 from fiberprod.staged.shape import Path, check_size
@@ -32,8 +31,6 @@ from fiberprod.text import brief, count, number
 
 MAX_WORK = 50_000_000  # A variable's levels, times the square of the number of its contexts.
 MAX_TOTAL = 10**15  # Of the counts, and of the prior, whose total is also at least its inverse.
-
-_PLACES = 128
 
 
 class Stage(NamedTuple):
@@ -136,9 +133,7 @@ class _Factors:
 
     def _exceeds(self, pair: Pair, other: Pair) -> bool:
         ratio = Powers.of_rising([*self._risings(pair, 1), *self._risings(other, -1)])
-        if abs(log := mpq(rough_log({}, ratio.gammas, _PLACES))) * 2**_PLACES > 1:
-            return log > 0
-        return rational(ratio.exact("two merges are too close to order; change `alpha`")) > 1
+        return ratio.sign() > 0
 
     def _risings(self, pair: Pair, sign: int) -> Iterator[tuple[mpq, mpq, int]]:
         """The factor of a pair to the power `sign`, as the triples of `Powers.of_rising`."""

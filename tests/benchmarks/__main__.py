@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from tests import benchmarks
-from tests.benchmarks import networks, survey
+from tests.benchmarks import growth, networks, survey
 from tests.benchmarks.harness import BENCHMARKS, run
 
 pattern = sys.argv[1] if len(sys.argv) > 1 else ""
@@ -32,4 +32,6 @@ if re.search(pattern, "networks"):
         print(row, flush=True)
 if re.search(pattern, "survey"):
     print("", *survey.rows(), sep="\n")
+if re.search(pattern, "growth"):
+    print("", *growth.rows(missed), sep="\n")
 sys.exit(bool(missed))
