@@ -122,6 +122,17 @@ def test_both_ways_of_drawing_have_the_exact_law(small, large, statistic, monkey
         assert abs(found.p_value - p) <= 4 * math.sqrt(p * (1 - p) / 3000) + 1 / 3000
 
 
+@pytest.mark.parametrize("small", ["a b c", "ab bc", "ab"])
+def test_tables_with_more_observations_than_cells_are_dealt_by_the_exact_law(small, monkeypatch):
+    fit = model_of(small).fit(table(np.array([[[4, 1], [0, 0]], [[2, 3], [1, 5]]])))
+    listed = fit.test(draws=10**5)
+    assert listed.is_exact
+    monkeypatch.setattr(reference.Reference, "listed", lambda self, most: None)
+    monkeypatch.setattr(reference, "_CELL_STEPS", 10**6)
+    p, found = listed.p_value, fit.test(draws=20_000, seed=1)
+    assert abs(found.p_value - p) <= 4 * math.sqrt(p * (1 - p) / 20_000)
+
+
 @pytest.mark.parametrize("statistic", STATISTICS)
 @pytest.mark.parametrize("large", ["abcd", "abd bcd"])
 def test_strata_are_convolved(large, statistic, monkeypatch):

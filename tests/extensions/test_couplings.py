@@ -77,15 +77,25 @@ def test_flows_are_exact():
 
 @pytest.mark.parametrize("bits", [4, 20, 31, 61, 62, 63, 700])
 def test_masses_with_unlike_denominators(bits):
-    """A block's common denominator is short, wraps a word, or is too long to be worth having."""
+    """A block's common denominator is short, wraps a word, or is long."""
     shares = [mpq(n, 2**bits + 2 * n - 1) for n in (1, 2, 3, 4)]
-    a, b = [*shares, 1 - sum(shares)], [1 - shares[0], *[shares[0] / 4] * 4]
+    a = [x / 4 for share in shares for x in (1 - share, share)]
+    b = [1 - shares[0], *[shares[0] / 7] * 7]
     f, g = (fp.Dist(dict(enumerate(x))) for x in (a, b))
     square = (f @ g).carrier
     diagonal = sum(max(x + y - 1, 0) for x, y in zip(a, b, strict=True)), sum(map(min, a, b))
     assert fp.frechet_bounds(square, f, g, lambda pair: pair[0] == pair[1]) == diagonal
     corner = fp.frechet_bounds(square, f, g, {square.fst: 4, square.snd: 0})
     assert corner == (max(a[4] + b[0] - 1, 0), min(a[4], b[0]))
+
+
+def test_masses_without_a_short_common_denominator():
+    shares = [mpq(1, 2**61 + n) for n in range(300)]
+    f = fp.Dist(dict(enumerate(x / 300 for share in shares for x in (1 - share, share))))
+    g = fp.Dist({0: "1/3", 1: "2/3"})
+    odd = sum(shares) / 300
+    found = fp.frechet_bounds((f @ g).carrier, f, g, lambda pair: pair[0] % 2 == pair[1])
+    assert found == (mpq(1, 3) - odd, mpq(1, 3) + odd)
 
 
 def test_a_pullback_too_large_to_list():
