@@ -15,6 +15,7 @@ from fiberprod.laws.theorems.numbers import formula_of
 from fiberprod.laws.theorems.opaque import Opaque
 from fiberprod.laws.theorems.source import AbstractSource
 from fiberprod.laws.theorems.vectors import AbstractVector
+from fiberprod.laws.theorems.watch import Watch
 from fiberprod.laws.theorems.writing import paragraphs
 from fiberprod.laws.trial import Open, Trial, described
 from fiberprod.probability import Vector
@@ -55,18 +56,21 @@ def _written(cases: list[Argument]) -> Iterator[Paragraph]:
 
 def _run(trial: Trial, argument: Argument) -> bool:
     """Whether the run has something to show. If it fails, it leaves an obstacle."""
-    token, claims = RUNNING.set(argument), 0
+    token, claims, watch = RUNNING.set(argument), 0, Watch()
     try:
         try:
-            for claims, claim in enumerate(trial.claims(AbstractSource(trial.inputs)), 1):
-                argument.claim = f"claim {claims}"
-                if not _holds(claim):
-                    argument.leave(f"in claim {claims} {argument.doubt or 'the sides differ'}.")
-                argument.claim = None
+            with watch:
+                for claims, claim in enumerate(trial.claims(AbstractSource(trial.inputs)), 1):
+                    argument.claim = f"claim {claims}"
+                    if not _holds(claim):
+                        argument.leave(f"in claim {claims} {argument.doubt or 'the sides differ'}.")
+                    argument.claim = None
         except (Skipped, Outside):
             pass
         except Exception as error:
             _blame(error, argument)
+        if argument.is_abstract:
+            _blame_catching(watch, argument)
         with suppress(Outside):
             if argument.obstacle is not None and argument.is_impossible():
                 argument.obstacle = None
@@ -81,6 +85,14 @@ def _blame(error: Exception, argument: Argument) -> None:
         doubt = argument.doubt
         what = f"{type(error).__name__}, since {doubt}." if doubt else described(error)
         argument.blame(f"it may raise {what}", traceback.extract_tb(error.__traceback__))
+
+
+def _blame_catching(watch: Watch, argument: Argument) -> None:
+    for error, frames in watch.caught:
+        what = f"an error that numbers may not raise is caught ({type(error).__name__})"
+        argument.blame(f"{what}; state the law without catching it.", frames)
+    if watch.is_blind:
+        argument.blame("a thread or a debugger may hide errors; run the law without it.", [])
 
 
 def _holds(claim: Any) -> bool:

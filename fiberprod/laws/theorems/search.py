@@ -30,6 +30,7 @@ from fiberprod.laws.theorems.rules import (
     pruned,
 )
 from fiberprod.laws.theorems.terms import Atom, Kind, Match, Monomial, Node, Polynomial
+from fiberprod.laws.theorems.watch import unwatched
 
 MAX_STEPS = 2_000  # In one calculation.
 MAX_ATOMS = 200  # In one monomial, or among its consequences.
@@ -47,6 +48,7 @@ class Theory:
     implications: list[Implication] = attrs.Factory(list)
     _tries: int = 0
 
+    @unwatched()
     def simplify(self, start: Polynomial) -> Calculation:
         """Rewrites each term until no rule applies, and then collects like terms."""
         terms, steps, at = start.terms, list[Rewrite](), 0
