@@ -1,5 +1,6 @@
 """A derivation, as a reader sees it: paragraphs, each a chain of equal formulas."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -10,6 +11,7 @@ import attrs
 from fiberprod.text import count, pretty
 
 _WIDEST = 72  # Reasons are aligned, but for those of longer formulas.
+_LATEX_WIDTH = 58  # Signs on one line of an article.
 
 
 class Step(NamedTuple):
@@ -62,18 +64,17 @@ class Derivation(Sequence[Step]):
         return "\n".join(rows)
 
     def to_latex(self) -> str:
-        """An `aligned` environment, for display mathematics with `amsmath`."""
-        rows = []
+        """Text and `align*` environments, for the body of a document that uses `amsmath`."""
+        parts = []
         for heading, lines in self._paragraphs:
-            rows.append(rf"&\text{{{heading}}}")
-            for _, latex, _, why in lines:
-                rows.append(
-                    rf"&\quad = {latex} && \text{{({why})}}" if why else rf"&\qquad {latex}"
-                )
-        return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
+            parts.append(heading)
+            if lines:
+                rows = " \\displaybreak[0] \\\\\n".join(map(_row, lines))
+                parts.append(f"\\begin{{align*}}\n{rows}\n\\end{{align*}}")
+        return "\n".join(parts)
 
     def _repr_latex_(self) -> str:
-        return f"$$\n{self.to_latex()}\n$$"
+        return self.to_latex().replace(r" \displaybreak[0]", "")  # A notebook has no pages.
 
     def __repr__(self) -> str:
         return f"<Derivation of {count(len(self))} steps; print it>"
@@ -84,3 +85,20 @@ class Derivation(Sequence[Step]):
     def _steps(self) -> tuple[Step, ...]:
         pairs = (pair for _, lines in self._paragraphs for pair in pairwise(lines))
         return tuple([Step(b.reason, a.text, b.text) for a, b in pairs if b.reason])
+
+
+def _row(line: Line) -> str:
+    """TeX breaks no display by itself, so a long one is broken between terms or factors."""
+    rows, piece = [""], ""
+    for part in re.split(r"(?=\\,| [-+=] )", line.latex):
+        piece += part
+        if all(piece.count(left) == piece.count(right) for left, right in ("{}", "[]")):
+            if rows[-1] and _width(rows[-1] + piece) > _LATEX_WIDTH:
+                rows.append(r"\cdot " if piece.startswith(r"\,") else "")
+            rows[-1], piece = rows[-1] + piece, ""
+    formula = " \\\\\n&\\qquad {}".join(rows)
+    return rf"&= {formula} \tag{{{line.latex_reason}}}" if line.reason else f"&{formula}"
+
+
+def _width(latex: str) -> int:
+    return len(re.sub(r"\\[a-z]+|\\,|[{}_^ ]", "", latex))

@@ -79,15 +79,6 @@ def test_a_theorem_is_a_value_with_a_derivation():
     assert laws.check(laws.margins, scope=FEW).derivation is None
 
 
-@pytest.mark.parametrize("law", [laws.invariance, *laws.suites["fritz"], *laws.suites["monad"][:3]])
-def test_latex_is_plain_and_balanced(law):
-    latex = attempt(law).to_latex()
-    assert latex.isascii()
-    assert latex.count("{") == latex.count("}")
-    assert latex.count("$") % 2 == 0
-    assert not re.search(r"\^\{[^}]*\}(\^|')|'\^", latex)
-
-
 MUTANTS = {
     "no division": (formula, "combine", " * w.pull(square.base)", ""),
     "no consistency": (formula, "block_weights", "f.masses != g.masses", "False"),

@@ -6,12 +6,15 @@ Whatever the library validates on numbers must be proved here. An `==` that cann
 
 from __future__ import annotations
 
+import inspect
+import linecache
 import traceback
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from types import FrameType
 from typing import Any, NamedTuple, NoReturn
 
 import attrs
@@ -87,14 +90,18 @@ class Argument:
 
     def leave(self, reason: str) -> NoReturn:
         """Gives up, at the line that is running."""
-        self.blame(reason, traceback.extract_stack() if self.claim is None else [])
+        self.blame(
+            reason, traceback.walk_stack(inspect.currentframe()) if self.claim is None else []
+        )
         raise Outside
 
-    def blame(self, reason: str, frames: Sequence[traceback.FrameSummary]) -> None:
-        """Notes the first obstacle, with the innermost line that is not the library's."""
-        if own := [frame for frame in frames if not _is_library(Path(frame.filename))]:
-            line, code = own[-1].lineno, f" (`{own[-1].line}`)" if own[-1].line else ""
-            reason = f"at line {line} of {Path(own[-1].filename).name}{code} {reason}"
+    def blame(self, reason: str, frames: Iterable[tuple[FrameType, int]]) -> None:
+        """Notes the first obstacle, at the first of these lines that is not the library's."""
+        for frame, line in frames:
+            if not _is_library(path := Path(frame.f_code.co_filename)):
+                code = linecache.getline(frame.f_code.co_filename, line).strip()
+                reason = f"at line {line} of {path.name}{code and f' (`{code}`)'} {reason}"
+                break
         self.obstacle = self.obstacle or reason
 
     def name(self, letters: Sequence[str]) -> str:
@@ -133,7 +140,7 @@ class Argument:
                 "skips the case" if isinstance(error, Skipped) else f"raises {type(error).__name__}"
             )
             reason = f"it {what} label by label; write the cell as one formula."
-            self.blame(reason, traceback.extract_tb(error.__traceback__))
+            self.blame(reason, origin(error))
             raise Outside from None
         finally:
             self.context, self.is_in_cell = before
@@ -296,6 +303,11 @@ class Argument:
         for term in formula.terms if is_nonnegative else ():
             self.imply(term, Polynomial.of(atom).terms[0])
         return atom
+
+
+def origin(error: BaseException) -> list[tuple[FrameType, int]]:
+    """The lines that an error has passed, from where it was raised."""
+    return list(traceback.walk_tb(error.__traceback__))[::-1]
 
 
 def _is_library(path: Path) -> bool:

@@ -6,7 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from fiberprod.laws.theorems.terms import EQUALS, Atom, Monomial, Node, Polynomial
-from fiberprod.text import clip, number
+from fiberprod.text import clip
 
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _GREEK = ["kappa", "lambda", "mu", "nu", "rho", "sigma", "tau", "phi", "chi", "psi"]
@@ -106,8 +106,10 @@ def _monomial(term: Monomial, names: dict[Node, str], is_latex: bool) -> str:
         rf"\sum_{{{over}}}" if is_latex else f"Σ_{over}" if len(indices) == 1 else f"Σ_{{{over}}}"
     )
     parts = [part for part in (sign if indices else "", *facts, *guards, body) if part]
-    if abs(term.coefficient) != 1:
-        parts = [number(abs(term.coefficient)), *([] if parts == ["1"] else parts)]
+    if (size := abs(term.coefficient)) != 1:
+        is_fraction = is_latex and size.denominator > 1
+        factor = rf"\frac{{{size.numerator}}}{{{size.denominator}}}" if is_fraction else str(size)
+        parts = [factor, *([] if parts == ["1"] else parts)]
     return space.join(parts)
 
 

@@ -1,6 +1,5 @@
 """Runs a law on abstract values, once for each way that its tests can go."""
 
-import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -10,7 +9,7 @@ import attrs
 from fiberprod.laws.derivation import Derivation, Paragraph
 from fiberprod.laws.sides import AtMost, first_difference
 from fiberprod.laws.supply import Skipped
-from fiberprod.laws.theorems.argument import RUNNING, Argument, Lemma, Outside
+from fiberprod.laws.theorems.argument import RUNNING, Argument, Lemma, Outside, origin
 from fiberprod.laws.theorems.numbers import formula_of
 from fiberprod.laws.theorems.opaque import Opaque
 from fiberprod.laws.theorems.source import AbstractSource
@@ -51,7 +50,7 @@ def _written(cases: list[Argument]) -> Iterator[Paragraph]:
     for number, argument in enumerate(cases, 1):
         if len(cases) > 1:
             yield Paragraph(f"Case {number} of {len(cases)}.")
-        yield from paragraphs(argument)
+        yield from list(paragraphs(argument)) or [Paragraph("The sides are the same.")]
 
 
 def _run(trial: Trial, argument: Argument) -> bool:
@@ -84,13 +83,13 @@ def _blame(error: Exception, argument: Argument) -> None:
     with suppress(Outside):  # That leaves an obstacle of its own.
         doubt = argument.doubt
         what = f"{type(error).__name__}, since {doubt}." if doubt else described(error)
-        argument.blame(f"it may raise {what}", traceback.extract_tb(error.__traceback__))
+        argument.blame(f"it may raise {what}", origin(error))
 
 
 def _blame_catching(watch: Watch, argument: Argument) -> None:
-    for error, frames in watch.caught:
+    for error in watch.caught:
         what = f"an error that numbers may not raise is caught ({type(error).__name__})"
-        argument.blame(f"{what}; state the law without catching it.", frames)
+        argument.blame(f"{what}; state the law without catching it.", origin(error))
     if watch.is_blind:
         argument.blame("a thread or a debugger may hide errors; run the law without it.", [])
 

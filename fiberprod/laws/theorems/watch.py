@@ -7,7 +7,6 @@ errors often come from C, where no method of ours runs, and only a trace functio
 
 import os
 import sys
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -29,7 +28,7 @@ class Watch:
     """
 
     def __init__(self) -> None:
-        self.caught: list[tuple[BaseException, traceback.StackSummary]] = []
+        self.caught: list[BaseException] = []
         self.is_blind = False
         self.outer = sys.gettrace()
         self._import: FrameType | None = None  # Imports catch errors, but see no abstract value.
@@ -40,7 +39,7 @@ class Watch:
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         self.is_blind |= sys.gettrace() is not self
         sys.settrace(self.outer)
-        self.caught = [x for x in self.caught if x[0] is not error]
+        self.caught = [x for x in self.caught if x is not error]
 
     def __call__(self, frame: FrameType, event: str, value: Any) -> Any:
         outer = None
@@ -62,9 +61,9 @@ class Watch:
         match event:
             case "return", _ if frame is self._import:
                 self._import = None
-            case "exception", (_, error, _) if not self._import:
+            case "exception", (_, error, trace) if not self._import:
                 if not isinstance(error, _AS_ON_NUMBERS):
-                    self.caught.append((error, traceback.extract_stack(frame)))
+                    self.caught.append(error.with_traceback(trace))
 
 
 @contextmanager
