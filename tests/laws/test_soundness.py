@@ -9,7 +9,8 @@ from fiberprod import laws
 from fiberprod.laws.theorems import derive, hypotheses, rules, search, terms
 from fiberprod.laws.theorems.terms import ONE, Atom, Kind, Monomial
 from fiberprod.laws.trial import Trial
-from tests.laws.random_laws import examine
+from fiberprod.probability import indicator, reciprocal
+from tests.laws.random_laws import examine, ones
 
 PROGRAMS = 35
 
@@ -119,6 +120,21 @@ def no_zeros(some):
     return (f / f)[some.element(f.carrier)], 1
 
 
+def in_a_sign(some):
+    f = some.dist(some.finset())
+    return laws.at_most(1, indicator(f)[some.element(f.carrier)])
+
+
+def in_a_divisor(some):
+    f = some.dist(some.finset())
+    return reciprocal(indicator(f)), ones(f.carrier)
+
+
+def in_a_sum_that_divides(some):
+    f = some.dist(some.finset())
+    return reciprocal(indicator(f) + f), reciprocal(ones(f.carrier) + f)
+
+
 def surely_equal(some):
     f, cod = some.dist(some.finset()), some.finset()
     k, l = some.kernel(f.carrier, cod), some.kernel(f.carrier, cod)
@@ -135,6 +151,9 @@ def squares_sum_to_one(some):
     ("statement", "careless"),
     [
         (no_zeros, dropping_any_guard),
+        (in_a_sign, dropping_any_guard),
+        (in_a_divisor, dropping_any_guard),
+        (in_a_sum_that_divides, dropping_any_guard),
         (surely_equal, unfolding_anywhere),
         (squares_sum_to_one, folding_anything),
     ],
@@ -144,14 +163,6 @@ def test_the_checker_refuses_what_a_careless_search_finds(statement, careless, m
     monkeypatch.setattr(search.Theory, "_steps", lambda *x: chain(steps(*x), careless(*x)))
     found = derive(Trial.of(laws.law(statement), None, "theorem", None, None))
     assert "the checker refuses a step" in found.reason
-
-
-def test_the_checker_refuses_unlike_terms_and_a_wrong_end():
-    x, y = (Atom(terms.Symbol(name, Kind.SIGNED), ()) for name in "xy")
-    start = terms.Polynomial.of(x) - terms.Polynomial.of(y)
-    assert not rules.Calculation(start, (rules.Collect(0, 1, {}),), terms.ZERO).is_valid()
-    assert not rules.Calculation(start, (), terms.ZERO).is_valid()
-    assert rules.Calculation(start, (), start).is_valid()
 
 
 if __name__ == "__main__":

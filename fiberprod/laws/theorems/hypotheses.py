@@ -7,7 +7,7 @@ has no such form is only remembered, so what is then proved holds without it.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fiberprod.laws.theorems.argument import RUNNING, leave
+from fiberprod.laws.theorems.argument import RUNNING
 from fiberprod.laws.theorems.rules import Definition, Implication, KnownSum, tidied
 from fiberprod.laws.theorems.search import uncertain
 from fiberprod.laws.theorems.terms import (
@@ -53,8 +53,6 @@ def identify(left: Term, right: Term) -> None:
     """Notes that two terms are always equal. The first is rewritten to the second."""
     facts: dict[Node, Atom] = {}
     value = flattened(left, facts)
-    if value not in facts:
-        leave("it asks for a map under a condition on its argument; ask for a plainer one.")
     top = facts.pop(value)
     reason = f"choice of {next(iter(facts.values()), top).symbol.name}"
     RUNNING.get().define(Definition(reason, top, equal([value], [right]), tuple(facts.values())))
