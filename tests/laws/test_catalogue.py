@@ -50,7 +50,7 @@ def all_sets_are_points(some):
 
 
 def test_the_command_fails_on_a_surprise(monkeypatch, capsys):
-    monkeypatch.setattr(command, "suites", {"wishes": (all_sets_are_points,)})
+    monkeypatch.setattr(command, "suites", {"sets": (all_sets_are_points,)})
     assert command.main([]) == 1
     assert "Surprise: all_sets_are_points is refuted by proof: 2 ≠ 1" in capsys.readouterr().out
 

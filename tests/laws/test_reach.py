@@ -13,8 +13,8 @@ from fiberprod.laws import at_most
 from fiberprod.laws.trial import Trial
 from fiberprod.laws.verdict import Witness
 from fiberprod.probability import indicator, reciprocal
-from tests.laws.random_laws import Plain
-from tests.laws.test_theorems import attempt, is_derived, ones
+from tests.laws.random_laws import Plain, ones
+from tests.laws.test_theorems import attempt, is_derived
 
 INPUTS = {
     "given": lambda some: lambda *conditions: [some.assume(x) for x in conditions],
@@ -101,6 +101,13 @@ TRUE = {
     "a sum inside a sum": lambda f, g, n: done(f / (f + g) / (f + g + n)),
     "an assumed support": lambda v, w: done(v / w) if v * indicator(w) == v else (1, 1),
     "a set with a label": lambda square: (bool(square), True),
+    "a value to pull back": lambda e, p: (bool(fp.Pullback(e, p)), True),
+    "a fact defines": lambda given, k, u: (
+        given(k == fp.Kernel.from_map(u)) and (k.is_deterministic, True)
+    ),
+    "a variable is independent of itself": lambda given, j: (
+        given(j.is_independent("a", "a")) and (j.total, 1)
+    ),
     "uniform on a pullback": lambda square: (fp.Dist.uniform(square).total, 1),
     "a map into a pullback": lambda some, Y, square, p, q: (
         (m := some.map(Y, square)) >> square.fst >> p,
@@ -269,6 +276,11 @@ FALSE = {
     "independence survives a condition": lambda given, j3: (
         given(j3.is_independent("a", "b")) and (j3.is_independent("a", "b", given="c"), True)
     ),
+    "a denied equation defines": lambda given, v, w: given(v != w) and (v - w, 0 * v),
+    "a constant makes the rest constant": lambda given, j: (
+        given(j.is_independent("a", ("a", "b"))) and (j.is_independent("b", "b"), True)
+    ),
+    "an event of a grid": lambda X, A: done(ones(X).where(A)),
     "a number takes text": lambda c: done(c + "1"),
     "a set is no function": lambda X: done(vector(X, 1)),
 }

@@ -18,6 +18,7 @@ from fiberprod.laws.theorems import derive
 from fiberprod.laws.theorems.opaque import READINGS
 from fiberprod.laws.trial import Open, Trial
 from fiberprod.probability import formula, vector
+from tests.laws.random_laws import ones
 
 FEW = laws.Scope(cases=10)
 WHOLLY_PROVED = "markov", "bracketing", "refusals", "semigraphoid", "fritz", "category"
@@ -33,17 +34,10 @@ def is_derived(law, operation=None, inputs=None):
     return not isinstance(attempt(law, operation, inputs), Open)
 
 
-def ones(on):
-    return fp.Vector.from_function(on, lambda _: 1)
-
-
-def test_the_catalogue_keeps_its_theorems():
-    proved = {name: list(map(is_derived, suite)) for name, suite in laws.suites.items()}
-    assert all(all(proved[name]) for name in WHOLLY_PROVED)
-    assert sum(map(sum, proved.values())) >= 79
-
-
-def test_the_papers_results_are_as_strong_as_the_manual_says():
+def test_the_catalogue_has_the_theorems_that_the_manual_claims():
+    proved = {law for suite in laws.suites.values() for law in suite if is_derived(law)}
+    assert all(proved.issuperset(laws.suites[name]) for name in WHOLLY_PROVED)
+    assert len(proved) >= 79
     page = (Path(__file__).parents[2] / "docs/papers.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\|[^|]+\| (theorem|bounded proof|enumeration) \|([^|]+)", page, re.M)
     assert len(rows) > 15
@@ -51,7 +45,7 @@ def test_the_papers_results_are_as_strong_as_the_manual_says():
         for suite, name in re.findall(r"`(\w+)/(\w+)`", cell):
             (law,) = (law for law in laws.suites[suite] if law.name == name)
             bounded = "bounded proof" if law.provable else "enumeration"
-            assert strength == ("theorem" if is_derived(law) else bounded), name
+            assert strength == ("theorem" if law in proved else bounded), name
 
 
 def test_every_reading_is_of_a_primitive():

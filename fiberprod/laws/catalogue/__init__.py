@@ -43,11 +43,7 @@ class _Suites(Mapping[str, tuple[Law, ...]]):
 
 def non_laws(suite: str) -> tuple[Law, ...]:
     """What a suite's module lists as `NON_LAWS`: statements that are known to be false."""
-    return (
-        getattr(import_module(f"{__name__}.{suite}"), "NON_LAWS", ())
-        if suite in list(suites)
-        else ()
-    )
+    return getattr(import_module(f"{__name__}.{suite}"), "NON_LAWS", ())
 
 
 suites: Mapping[str, tuple[Law, ...]] = _Suites()

@@ -14,14 +14,14 @@ from fiberprod.sets import Grid
 _FEW = Scope(fiber=2, denominator=2, cases=30)
 
 
-def _joint(some: Source, variables: str) -> Dist:
+def some_joint(some: Source, variables: str) -> Dist:
     return some.dist(Grid({name: some.finset() for name in variables}))
 
 
 @law(scope=_FEW)
 def symmetry(some: Source) -> Sides:
     """If X ⊥ Y | Z, then Y ⊥ X | Z."""
-    joint = _joint(some, "xyz")
+    joint = some_joint(some, "xyz")
     some.assume(joint.is_independent("x", "y", given="z"))
     return joint.is_independent("y", "x", given="z"), True
 
@@ -29,7 +29,7 @@ def symmetry(some: Source) -> Sides:
 @law(scope=_FEW)
 def decomposition(some: Source) -> Sides:
     """If X ⊥ (Y, Z) | W, then X ⊥ Y | W."""
-    joint = _joint(some, "xyzw")
+    joint = some_joint(some, "xyzw")
     some.assume(joint.is_independent("x", ("y", "z"), given="w"))
     return joint.is_independent("x", "y", given="w"), True
 
@@ -37,7 +37,7 @@ def decomposition(some: Source) -> Sides:
 @law(scope=_FEW)
 def weak_union(some: Source) -> Sides:
     """If X ⊥ (Y, Z) | W, then X ⊥ Y | (Z, W)."""
-    joint = _joint(some, "xyzw")
+    joint = some_joint(some, "xyzw")
     some.assume(joint.is_independent("x", ("y", "z"), given="w"))
     return joint.is_independent("x", "y", given=("z", "w")), True
 
@@ -45,7 +45,7 @@ def weak_union(some: Source) -> Sides:
 @law(scope=_FEW)
 def contraction(some: Source) -> Sides:
     """If X ⊥ Y | (Z, W) and X ⊥ Z | W, then X ⊥ (Y, Z) | W."""
-    joint = _joint(some, "xyzw")
+    joint = some_joint(some, "xyzw")
     some.assume(joint.is_independent("x", "y", given=("z", "w")))
     some.assume(joint.is_independent("x", "z", given="w"))
     return joint.is_independent("x", ("y", "z"), given="w"), True
@@ -54,7 +54,7 @@ def contraction(some: Source) -> Sides:
 @law(scope=Scope(fiber=2, denominator=2, cases=100))
 def intersection(some: Source) -> Sides:
     """If X ⊥ Y | Z and X ⊥ Z | Y, then X ⊥ (Y, Z). Three copies of one coin refute this."""
-    joint = _joint(some, "xyz")
+    joint = some_joint(some, "xyz")
     some.assume(joint.is_independent("x", "y", given="z"))
     some.assume(joint.is_independent("x", "z", given="y"))
     return joint.is_independent("x", ("y", "z")), True

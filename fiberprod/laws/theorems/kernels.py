@@ -9,14 +9,7 @@ from fiberprod.laws.theorems import hypotheses
 from fiberprod.laws.theorems.argument import RUNNING, leave
 from fiberprod.laws.theorems.opaque import Opaque, abstract, reads, unsupported
 from fiberprod.laws.theorems.products import AbstractGrid, pairs
-from fiberprod.laws.theorems.sets import (
-    AbstractMap,
-    AbstractSet,
-    Tree,
-    identity,
-    leaves,
-    set_of,
-)
+from fiberprod.laws.theorems.sets import AbstractMap, AbstractSet, Tree, identity, leaves, set_of
 from fiberprod.laws.theorems.terms import Polynomial, equal, variables
 from fiberprod.laws.theorems.vectors import AbstractDist, AbstractVector
 from fiberprod.probability import Kernel

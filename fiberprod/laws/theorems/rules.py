@@ -188,7 +188,7 @@ class Fold:
 
     def holds(self, terms: Terms) -> bool:
         term, body = terms[self.at], self.known.body
-        if not body.nodes or not set(body.nodes) <= self.match.keys():
+        if not set(body.nodes) <= self.match.keys():
             return False
         copy = body.renamed(self.match)
         outside = {y for x, y in self.match.items() if x not in body.summed}

@@ -6,7 +6,7 @@ terms. A map is its value on a generic label, whose terms are free nodes.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from fiberprod.laws.theorems.argument import RUNNING, leave
@@ -235,18 +235,17 @@ def _common_kind(*maps: Map) -> type[AbstractMap]:
 
 def _inverse(p: AbstractMap) -> Any:
     """Solves p(x) = y for x, and then proves that the solution undoes p on both sides."""
-    solved: dict[Term, Term] = {}
-    equations: list[tuple[Term, Term]] = list(zip(leaves(p.image), p.cod.nodes, strict=True))
-    for term, value in equations:
+    solved: dict[Any, Term] = {}
+    value: Term
+    for term, value in zip(leaves(p.image), p.cod.nodes, strict=True):
         while isinstance(term, Call) and term.symbol.kind is Kind.BIJECTION:
             (argument,) = term.arguments
             term, value = argument, Call(term.symbol, (value,), argument.sort, not term.is_inverse)
         solved.setdefault(term, value)
-    known = {x: value for x, value in solved.items() if isinstance(x, Node)}
-    for s, t in _both_ways(p.dom.equations):
-        if isinstance(s, Node) and s not in known:
-            known[s] = substituted(t, known)
-    image = mapped(lambda node: known.get(node, node), p.dom.generic)
+    for equation in p.dom.equations:
+        for s, t in equation, equation[::-1]:
+            solved.setdefault(s, substituted(t, solved))
+    image = mapped(lambda node: solved.get(node, node), p.dom.generic)
     argument, inside = RUNNING.get(), p.cod.has(p.cod.generic)
     back, purpose = AbstractBijection.of(p.cod, p.dom, image), "a map is a bijection"
     if not all(variables(term) <= set(p.cod.nodes) for term in leaves(image)):
@@ -256,11 +255,6 @@ def _inverse(p: AbstractMap) -> Any:
         agreeing, everywhere = identity(there.dom).agreement(there >> home)
         argument.require(agreeing, everywhere, purpose)
     return back
-
-
-def _both_ways(equations: tuple[tuple[Term, Term], ...]) -> Iterator[tuple[Term, Term]]:
-    for s, t in equations:
-        yield from ((s, t), (t, s))
 
 
 @reads("Map")

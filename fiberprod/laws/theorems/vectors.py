@@ -17,13 +17,7 @@ from fiberprod.laws.theorems.argument import RUNNING, leave
 from fiberprod.laws.theorems.numbers import compact, formula_of, number, over
 from fiberprod.laws.theorems.opaque import Opaque, abstract, reads, unsupported
 from fiberprod.laws.theorems.products import AbstractGrid, grid, pairs
-from fiberprod.laws.theorems.sets import (
-    AbstractMap,
-    AbstractSet,
-    Tree,
-    leaves,
-    set_of,
-)
+from fiberprod.laws.theorems.sets import AbstractMap, AbstractSet, Tree, leaves, set_of
 from fiberprod.laws.theorems.terms import ONE, ZERO, Atom, Polynomial, equal
 from fiberprod.probability import Dist, Vector
 from fiberprod.sets import Grid
