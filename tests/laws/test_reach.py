@@ -281,11 +281,17 @@ FALSE = {
         given(j.is_independent("a", ("a", "b"))) and (j.is_independent("b", "b"), True)
     ),
     "an event of a grid": lambda X, A: done(ones(X).where(A)),
+    "a map and a name are given": lambda j, AB: done(j.conditional(AB.coordinate("a"), "b")),
+    "a dagger has every row": lambda h, k, f: done(h >> k.dagger(f)),
     "a number takes text": lambda c: done(c + "1"),
     "a set is no function": lambda X: done(vector(X, 1)),
 }
 
 OPEN = [
+    ("names a variable twice", lambda j: j.marginal("a", "a")),
+    ("only an abstract Map", lambda e: e >> fp.Map({0: 0})),
+    ("an event on a grid", lambda X, AB: ones(X * X).where(AB)),
+    ("raises KeyError label by label", lambda X: vector(X, lambda x: {}[0])),
     ("compares labels of different sets", lambda x, y: x == y),
     ("label of another set", lambda f, y: f[y]),
     ("may be empty", lambda some, E: some.dist(E)),
@@ -343,4 +349,10 @@ def test_a_false_law_has_none(name):
 
 @pytest.mark.parametrize(("reason", "action"), OPEN)
 def test_an_open_law_names_the_cause(reason, action):
-    assert reason in attempt(lambda some: done(called(action, some, {"some": some}))).reason
+    found = attempt(lambda some: done(called(action, some, {"some": some}))).reason
+    assert reason in found.rpartition("`) ")[2]  # The line that it quotes has the reason too.
+
+
+def test_an_unproved_claim_shows_what_is_left():
+    found = attempt(stated(lambda c, d: iter([(c, c), (c + d - c, c)])))
+    assert found.reason == "in claim 2 the rules cannot show that d = c."

@@ -41,7 +41,7 @@ class Watch:
         sys.settrace(self.outer)
         self.caught = [x for x in self.caught if x is not error]
 
-    def __call__(self, frame: FrameType, event: str, value: Any) -> Any:
+    def __call__(self, frame: FrameType, event: Any, value: Any) -> Any:
         outer = None
         if self.outer is not None:
             outer = self.outer(frame, event, value)
