@@ -13,8 +13,9 @@ from fiberprod.laws.theorems.rules import (
     Implication,
     KnownSum,
     Unfold,
+    tidied,
 )
-from fiberprod.laws.theorems.terms import Atom, Kind, Monomial, Node, Polynomial, Symbol
+from fiberprod.laws.theorems.terms import EQUALS, Atom, Kind, Monomial, Node, Polynomial, Symbol
 
 X, Z, Y = Node(-1, "X"), Node(-2, "X"), Node(-3, "Y")  # Free nodes.
 I, J, K = Node(0, "X"), Node(1, "X"), Node(0, "Y")  # Summed ones.
@@ -114,6 +115,20 @@ def test_a_calculation_must_reach_its_end(end):
 def test_a_refused_step_spoils_a_calculation():
     start = Polynomial.of(f(X)) - Polynomial.of(g(X))
     assert not Calculation(start, (Collect(0, 1, {}),), Polynomial(())).is_valid()
+
+
+def test_substitution_drops_an_equation_only_with_its_sum():
+    free, summed = Atom(EQUALS, (Z, X)), Atom(EQUALS, (X, I))
+    assert tidied(term(free, f(X))).powers == {free: 1, f(Z): 1}
+    assert tidied(term(summed, f(I), over=(I,))).powers == {f(X): 1}
+    assert tidied(term(summed, over=(I,))).nodes == ()
+    assert tidied(term(p(X, K), over=(K,))).nodes == ()
+    assert tidied(term(p(X, Y))).powers == {p(X, Y): 1}
+
+
+def test_a_sum_has_no_power():
+    with pytest.raises(AssertionError, match="Only a product"):
+        term(f(I), over=(I,)).power(-1)
 
 
 def test_facts_are_about_nodes_that_exist():

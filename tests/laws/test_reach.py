@@ -38,6 +38,8 @@ INPUTS = {
     "meet": lambda e, e2: fp.Pullback(e, e2),
     "k l": lambda some, X, Y: some.kernel(X, Y),
     "step": lambda some, X: some.kernel(X, X),
+    "mixed": lambda l, h: fp.Kernel.from_function(l.dom, lambda x: fp.Dist((l(x) + h) / 2)),
+    "wide": lambda some, X, Y: some.kernel(X, Y * Y),
     "A": lambda X: fp.Grid({"a": X}),
     "B": lambda X: fp.Grid({"b": X}),
     "AB": lambda X: fp.Grid({"a": X, "b": X}),
@@ -74,6 +76,10 @@ def vector(on, cell):
     return fp.Vector.from_function(on, cell)
 
 
+def table(k):
+    return vector(k.dom * k.cod, lambda xy: k(xy[0])[xy[1]])
+
+
 TRUE = {
     "arithmetic": lambda c, d: ((1 - c) * (+c + 1), -(c**2) + d**0),
     "quotients": lambda given, c: given(c) and (2 / c * (c / 4), c / c / 2),
@@ -94,6 +100,14 @@ TRUE = {
     "two weights": lambda t, t2: at_most(t * t2, 1),
     "a weight and a square": lambda t2, t: at_most(t2 * t * t, t * t),
     "counts": lambda n: (n.normalize().total, 1),
+    "a sum defines an input": lambda given, v, w, f: given(v == w + f) and (v - w, f),
+    "contraction, turned round": lambda given, j3: (
+        given(j3.is_independent("a", "b"), j3.is_independent("c", "a", given="b"))
+        and (j3.is_independent("a", ("b", "c")), True)
+    ),
+    "a label's event in a cell": lambda some, X, E: done(
+        x := some.element(E), vector(X, lambda _: ones(E)[x])
+    ),
     "nothing listed": lambda X, v: (fp.Vector({}, on=X), 0 * v),
     "a support": lambda v: (v.where(v.support), v),
     "a sum's own support": lambda v, w: done((v + w) / (w + v)),
@@ -283,6 +297,13 @@ FALSE = {
     "an event of a grid": lambda X, A: done(ones(X).where(A)),
     "a map and a name are given": lambda j, AB: done(j.conditional(AB.coordinate("a"), "b")),
     "a dagger has every row": lambda h, k, f: done(h >> k.dagger(f)),
+    "almost surely one divisor": lambda given, k, mixed, f: (
+        given(mixed.equals(k, almost_surely=f)) and (reciprocal(table(mixed)), reciprocal(table(k)))
+    ),
+    "a margin defines": lambda given, f, step, wide, Y: (
+        given((step >> (wide >> (Y * Y).snd)).is_deterministic)
+        and ((f >> step >> wide).total, ones(Y).total)
+    ),
     "a number takes text": lambda c: done(c + "1"),
     "a set is no function": lambda X: done(vector(X, 1)),
 }
@@ -351,6 +372,15 @@ def test_a_false_law_has_none(name):
 def test_an_open_law_names_the_cause(reason, action):
     found = attempt(lambda some: done(called(action, some, {"some": some}))).reason
     assert reason in found.rpartition("`) ")[2]  # The line that it quotes has the reason too.
+
+
+def test_an_error_names_its_innermost_line_and_the_equation_behind_it():
+    def combined(e, f, g):
+        return fp.markov(e, e)(f, g), 0
+
+    reason = attempt(stated(lambda same, f, g: done(combined(same, f, g)))).reason
+    assert "(`return fp.markov(e, e)(f, g), 0`) it may raise InconsistentError" in reason
+    assert reason.endswith("since the rules cannot show that f(x) = g(x).")
 
 
 def test_an_unproved_claim_shows_what_is_left():

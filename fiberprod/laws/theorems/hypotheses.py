@@ -56,7 +56,6 @@ def identify(left: Term, right: Term) -> None:
     top = facts.pop(value)
     reason = f"choice of {next(iter(facts.values()), top).symbol.name}"
     RUNNING.get().define(Definition(reason, top, equal([value], [right]), tuple(facts.values())))
-    exists(ONE, equal([left], [right]))
 
 
 def shares(atom: Atom, over: Sequence[Node], where: Polynomial = ONE) -> Polynomial:
