@@ -123,7 +123,7 @@ def test_substitution_drops_an_equation_only_with_its_sum():
     assert tidied(term(summed, f(I), over=(I,))).powers == {f(X): 1}
     assert tidied(term(summed, over=(I,))).nodes == ()
     assert tidied(term(p(X, K), over=(K,))).nodes == ()
-    assert tidied(term(p(X, Y))).powers == {p(X, Y): 1}
+    assert tidied(term(p(Y, X))).powers == {p(Y, X): 1}
 
 
 def test_a_sum_has_no_power():

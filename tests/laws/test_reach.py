@@ -302,7 +302,11 @@ FALSE = {
     ),
     "a margin defines": lambda given, f, step, wide, Y: (
         given((step >> (wide >> (Y * Y).snd)).is_deterministic)
-        and ((f >> step >> wide).total, ones(Y).total)
+        and ((f >> step >> wide).aggregate((Y * Y).fst), ones(Y))
+    ),
+    "all fibers have one total": lambda v, u, x, x2: (
+        (r := reciprocal(v.aggregate(u).pull(u)))[x],
+        r[x2],
     ),
     "a number takes text": lambda c: done(c + "1"),
     "a set is no function": lambda X: done(vector(X, 1)),
@@ -384,5 +388,5 @@ def test_an_error_names_its_innermost_line_and_the_equation_behind_it():
 
 
 def test_an_unproved_claim_shows_what_is_left():
-    found = attempt(stated(lambda c, d: iter([(c, c), (c + d - c, c)])))
-    assert found.reason == "in claim 2 the rules cannot show that d = c."
+    found = attempt(stated(lambda f, g: iter([(f, f), (f + g - f, f)])))
+    assert found.reason == "in claim 2 the rules cannot show that f(x) = g(x)."
