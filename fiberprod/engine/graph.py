@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from operator import attrgetter
 from typing import cast
@@ -59,14 +60,16 @@ class Graph:
         for left, right in cells.equations(skip):
             if (a := self._add(left)) != (b := self._add(right)):
                 self._same[max(a, b)] = min(a, b)
-        for part in asked:
-            self._add(part)
         is_direct = block is None and not self._same  # Then each axis is its own variable.
         if is_direct and are_plain([*chain.from_iterable(map(attrgetter("parts"), factors))]):
             plain = cast("list[tuple[Table, Axes]]", factors)
             scoped = [(tuple(parts), table) for table, parts in plain]
         else:
             scoped = [(tuple(map(self._add, parts)), table) for table, parts in factors]
+        own = len(self.lookups)
+        for part in asked:
+            self._add(part)
+        self.extra = set(list(self.lookups)[own:])  # The lookups that only a question has.
         scoped += self._defined()
         if 0 in self.sizes.values():  # There is no cell, so no later step meets an empty axis.
             scoped, self.scale, self.sizes = [], ZERO, {}
@@ -84,19 +87,19 @@ class Graph:
     @staticmethod
     def of(product: Product, asked: Sequence[Part] = (), *, whole: bool = False) -> Graph:
         """A graph with a variable for each part asked. Unless `whole`, it may lack other axes."""
-        graph: Graph | None = product.cache.graph
         lookups = [part for part in asked if isinstance(part, Lookup)]
-        if graph is not None and all(part.identity in graph.lookups for part in lookups):
-            return graph
+        wanted = {part.identity for part in lookups}
+        # A lookup that is not asked for would keep its ancestors from being barren.
+        graphs: dict[bool, Graph] = product.cache.graphs
+        for graph in list(graphs.values()):
+            if graph.extra <= wanted <= graph.lookups.keys():
+                return graph
         blocks = [x for x in product.terms if isinstance(x, Block) and x.message is not None]
         if blocks and not whole:
-            try:
+            with suppress(_OutOfReach):
                 return Graph(product, asked, max(blocks, key=lambda block: len(block.axes)))
-            except _OutOfReach:
-                pass
-        if graph is not None:
-            return Graph(product, lookups)
-        product.cache.graph = graph = Graph(product, lookups)
+        graph = Graph(product, lookups)
+        graphs[bool(graph.extra)] = graph
         return graph
 
     def variable(self, part: Part) -> int:
@@ -180,7 +183,8 @@ class Graph:
         for scope, table in scoped:
             head = NOTHING
             if self._is_pruned and table not in self.definitions:
-                outline, table, total = table.remembered(scope, headed, scope, seen)
+                old = frozenset(seen.intersection(scope))
+                outline, table, total = table.remembered((scope, old), headed, scope, old)
                 seen.update(scope)
                 if total is not ONE:
                     self.scale = self.scale * total

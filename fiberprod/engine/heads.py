@@ -7,7 +7,7 @@ later one's head. The product of any of them then sums to one over all their hea
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from typing import TypeAlias
 
@@ -19,6 +19,8 @@ from fiberprod.scalars.arrays import ONE
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.oracle import formally
 
+_NARROW = 2**22
+
 Node: TypeAlias = tuple[Outline, Table]
 
 
@@ -27,8 +29,11 @@ def outlined(scope: Axes, table: Table, head: Scope) -> Outline:
     return Outline(scope, rows.sizes, None if rows.is_box else len(rows), head)
 
 
-def headed(table: Table, scope: Axes, seen: set[int]) -> tuple[Outline, Table, Scalar]:
-    """The table's outline and the table as a conditional, with the number that it is over."""
+def headed(table: Table, scope: Axes, seen: Scope) -> tuple[Outline, Table, Scalar]:
+    """The table's outline and the table as a conditional, with the number that it is over.
+
+    Earlier factors have the `seen` variables.
+    """
     if len(set(scope)) < len(scope):
         return outlined(scope, table, NOTHING), table, ONE
     new = tuple([n for n, variable in enumerate(scope) if variable not in seen])
@@ -76,6 +81,19 @@ def parents_first(nodes: list[Node]) -> list[Node]:
         else:
             others.append(node)
     return (network if is_in_order else _sorted(network)) + others
+
+
+def is_narrow(nodes: Sequence[Node]) -> bool:
+    """Whether the total is cheap even in the plainest order, from children to their parents."""
+    front: dict[int, int] = {}
+    for (variables, sizes, _, head), _ in reversed(nodes):
+        if not head or not head.isdisjoint(front):
+            front.update(zip(variables, sizes, strict=True))
+            if math.prod(front.values()) > _NARROW:
+                return False
+            for variable in head:
+                del front[variable]
+    return True
 
 
 def _sorted(nodes: list[Node]) -> list[Node]:

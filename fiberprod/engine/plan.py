@@ -7,6 +7,7 @@ tried, for as long as that costs a small share of what running the best plan so 
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -53,7 +54,8 @@ def marginals(
         return planner.plan([answers[target] for target in targets])
 
     def apart() -> Plan:
-        marginal(factors, targets[-1])  # Grouping is slow, and this refuses most of what it would.
+        # Grouping is slow, so a refusal is first sought where it is likeliest.
+        marginal(factors, _deepest(factors, targets))
         return planned(lambda planner: planner.by_cycles(targets))
 
     try:
@@ -133,6 +135,14 @@ class _Planner(Messenger):
         self.planned |= best.costs
         self.winners = list(unique([best.attempt, *self.winners]))
         return best.answers
+
+
+def _deepest(factors: Sequence[Outline], targets: Sequence[Scope]) -> Scope:
+    """The target that the most paths of ancestors lead to."""
+    paths: dict[int, float] = defaultdict(float)
+    for variables, _, _, head in factors:
+        paths |= dict.fromkeys(head, 1 + sum([paths[x] for x in variables]))
+    return max(targets, key=lambda target: sum([paths[x] for x in target]))
 
 
 def _scopes(slots: Iterable[Slot], targets: Iterable[Scope]) -> Iterable[Scope]:

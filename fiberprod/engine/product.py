@@ -64,7 +64,7 @@ class Cache:
 
     factors: list[Factor] | None = None
     message: Message | None = None
-    graph: Any = None
+    graphs: dict[bool, Any] = attrs.Factory(dict)  # Its own, and that of the last question.
 
 
 class Product:

@@ -13,6 +13,7 @@ import numpy as np
 from fiberprod.engine import plan
 from fiberprod.engine.cells import FEW, Cells
 from fiberprod.engine.graph import Graph
+from fiberprod.engine.heads import is_narrow
 from fiberprod.engine.narrowing import has_evident_cell
 from fiberprod.engine.ordering import Clique, Scope
 from fiberprod.engine.product import Factor, Message, Product
@@ -55,15 +56,17 @@ def normalized(vector: Product) -> Product | None:
     if vector.table is None and vector.semiring is SUM:
         graph = Graph.of(vector)
         is_rational = graph.is_rational and type(graph.scale) is type(vector.scale) is mpq
-        if is_rational and graph.scale and vector.scale and has_evident_cell(graph.nodes):
+        # Only a total that cannot be refused may wait, so that cells can always be read.
+        may_wait = is_rational and graph.scale and vector.scale and is_narrow(graph.nodes)
+        if may_wait and has_evident_cell(graph.nodes):
             return _Normalized(vector)
     return vector.scaled(1 / whole) if (whole := total(vector)) else None
 
 
 def _over_total(vector: Product) -> Product:
-    """`normalized`, for rationals that are known not to be all zero."""
+    """A product of rationals over its total, which is known to be positive."""
     if (table := vector.table) is None:
-        return _Normalized(vector)
+        return vector.scaled(1 / total(vector))
     return Product.of(vector.cells, Table(table.rows, table.weights.normalized()))
 
 

@@ -132,6 +132,7 @@ class Vector:
         """Every label with its entry, as in `values`."""
         return zip(self.carrier, self.values(), strict=True)
 
+    @naming_variables
     def nonzero(self) -> Iterator[tuple[Label, Entry]]:
         """Like `items`, but only the nonzero cells, however large the carrier is.
 
@@ -145,6 +146,7 @@ class Vector:
         return zip(self._labels(first), engine.stream(self._product, second), strict=True)
 
     @cached_property
+    @naming_variables
     def support(self) -> FinSet:
         """The labels whose entry is not zero."""
         return FinSet(list(self._labels(engine.batches(self._product))))
@@ -249,10 +251,9 @@ class Vector:
         """
         from fiberprod.probability.dist import Dist
 
-        product = self._nonnegative_product
-        if not (total := engine.total(product)):
+        if (product := engine.normalized(self._nonnegative_product)) is None:
             raise ZeroMassError("All entries are zero; a distribution needs a positive one.")
-        return Dist._of(self.carrier, product.scaled(1 / total))
+        return Dist._of(self.carrier, product)
 
     # On named variables.
 
@@ -366,6 +367,7 @@ class Vector:
         return display.html(type(self).__name__, self.carrier, self._product)
 
     @cached_property
+    @naming_variables
     def _hash(self) -> int:
         return comparison.fingerprint(self._product, self.carrier)
 

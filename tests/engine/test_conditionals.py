@@ -3,14 +3,17 @@
 import math
 import random
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from gmpy2 import mpq
 
 import fiberprod as fp
+from fiberprod.engine.graph import Graph
 from fiberprod.engine.messages import Messenger
 from fiberprod.engine.schedule import Plan, TooWideError
+from fiberprod.sets import codes
 from tests.benchmarks.harness import forget_plans
 from tests.engine.planning import on_both_paths  # noqa: F401
 
@@ -124,10 +127,10 @@ def test_a_marginal_given_evidence_runs_one_plan(monkeypatch):
         lambda f, seen: f.prob(seen),
         lambda f, seen: f.where(seen).total,
         lambda f, seen: f.where(seen).normalize(),
-        lambda f, seen: f.given(seen).marginal("r0"),
-        lambda f, seen: f.given(seen).marginals(),
-        lambda f, seen: f.given(seen).sample(1),
-        lambda f, seen: f.given(seen).entropy(),
+        lambda f, seen: f.given(seen),
+        lambda f, seen: f.where(seen).marginal("r0"),
+        lambda f, seen: f.where(seen).marginals(),
+        lambda f, _: hash(f),
         lambda f, _: f.mode(),
     ],
 )
@@ -142,3 +145,24 @@ def test_every_refusal_of_a_plan_names_variables(ask):
     f = fp.Dist(math.prod([*map(fp.Dist.uniform, roots), *children]) / 2 ** len(pairs))
     with pytest.raises(fp.TooLargeError, match=r"Those variables are 'r\d'"):
         ask(f, {f"c{a}{b}": 0 for a, b in pairs})
+
+
+def test_a_question_leaves_no_trace_on_later_ones():
+    v, _, _ = random_product(0)
+    far = v.carrier.coordinate("a") >> fp.Map.from_function(v.carrier.levels("a"), bool)
+    graphs = [Graph.of(v._product, codes.rule(far).parts), Graph.of(v._product)]
+    assert [len(graph.lookups) for graph in graphs] == [1, 0]
+    assert Graph.of(v._product, codes.rule(far).parts) is graphs[0]
+
+
+def test_a_seeded_sample_does_not_depend_on_other_products_of_its_tables():
+    grid = fp.Grid(dict.fromkeys(NAMES, range(2)))
+
+    def tables():
+        legs = [grid.project(*pair) for pair in pairwise(NAMES)]
+        return [fp.Vector([1, 3, 3, 1], on=leg.cod).pull(leg) for leg in legs]
+
+    used = tables()
+    assert math.prod(used[::-1]).total == 2 * 4**8
+    first, second = (math.prod(x).normalize().sample(9, seed=0) for x in (tables(), used))
+    assert list(first) == list(second)
