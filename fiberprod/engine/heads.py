@@ -19,7 +19,7 @@ from fiberprod.scalars.arrays import ONE
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.oracle import formally
 
-_NARROW = 2**22
+_NARROW = 2**24
 
 Node: TypeAlias = tuple[Outline, Table]
 

@@ -152,7 +152,8 @@ class Product:
             weights = self.entries(rule.images(cells.rows))
             return Product.of(cells, Table(cells.rows, weights), self.semiring)
         if are_plain(rule.parts):
-            return Product(cells, self.on(rule.parts), self.scale, self.semiring)
+            pulled = Product(cells, self.on(rule.parts), self.scale, self.semiring)
+            return pulled.tabulated() if cells.width == self.cells.width else pulled
         compose = cache(lambda part: rule.then(Rule([part]), reach).parts[0])
         factors = [_relabelled(table, list(map(compose, parts))) for table, parts in self.factors]
         return Product(cells, tuple(factors), self.scale, self.semiring).tabulated()
@@ -188,12 +189,18 @@ class Product:
             table = Table(few.rows, few.weights * many.listed(few.rows))
             return Product.of(self.cells, table, semiring)
         for host, guest in (self, other), (other, self):
-            if host.table is not None and len(host.table.rows) <= _MERGED and guest._is_plain:
+            if host._takes_factors and guest._is_plain:
                 merged = host.times(guest.factors).scaled(guest.scale)
                 return merged if merged.semiring is semiring else merged.in_semiring(semiring)
         everything = range(self.cells.width)
         terms = self.on(everything) + other.on(everything)
         return Product(self.cells, terms, product(self.scale, other.scale), semiring)
+
+    @property
+    def _takes_factors(self) -> bool:
+        """Whether it is a table that no product of matrices could sum sooner."""
+        table = self.table
+        return table is not None and (len(table.rows) <= _MERGED or not table.rows.is_box)
 
     @property
     def _is_plain(self) -> bool:
