@@ -8,7 +8,15 @@ import numpy as np
 
 from fiberprod.combinations import glue
 from fiberprod.errors import CarrierError, InputValueError
-from fiberprod.probability import Dist, Vector, indicator, nonnegative, parts, require_rational
+from fiberprod.probability import (
+    Dist,
+    Vector,
+    indicator,
+    nonnegative,
+    ones,
+    parts,
+    require_rational,
+)
 from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import Packed
 from fiberprod.scalars.gate import rational
@@ -64,10 +72,6 @@ def cells(grid: Grid, names: Iterable[str]) -> int:
 
 def positive_cells(vector: Vector) -> int:
     return int(indicator(vector).total)
-
-
-def ones(grid: Grid) -> Vector:
-    return indicator(Dist.uniform(grid))
 
 
 def joint(tables: Sequence[Vector], grid: Grid) -> Dist:

@@ -13,14 +13,14 @@ from typing import Any, Literal, Self, cast
 
 from fiberprod.decomposable import graph, parametrizations
 from fiberprod.decomposable.baselines import Baseline, with_baseline
-from fiberprod.decomposable.counts import check_grid, check_whole, ones, read_counts, read_total
+from fiberprod.decomposable.counts import check_grid, check_whole, read_counts, read_total
 from fiberprod.decomposable.fit import Fit
 from fiberprod.decomposable.graph import Graph
 from fiberprod.decomposable.parametrizations import Kind, OddsRatios, check_kind
 from fiberprod.decomposable.prior import DirichletPrior, read_weights
 from fiberprod.decomposable.structure import Structure, check_dense
 from fiberprod.errors import InputTypeError, UnknownLabelError
-from fiberprod.probability import Dist, Kernel, Vector
+from fiberprod.probability import Dist, Kernel, Vector, ones
 from fiberprod.scalars.annotations import Entry
 from fiberprod.sets import Grid, Label, named, subgrid
 from fiberprod.text import brief, count, listing, pretty, require

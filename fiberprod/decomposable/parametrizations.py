@@ -16,7 +16,7 @@ from typing import Literal, get_args
 
 from fiberprod.decomposable import baselines
 from fiberprod.decomposable.baselines import at_baseline, first_cell, on_baseline
-from fiberprod.decomposable.counts import aligned, check_grid, joint, ones, powers
+from fiberprod.decomposable.counts import aligned, check_grid, joint, powers
 from fiberprod.decomposable.graph import Names, Step
 from fiberprod.decomposable.structure import Structure, check_dense
 from fiberprod.errors import CarrierError, InputValueError, ZeroMassError
@@ -28,6 +28,7 @@ from fiberprod.probability import (
     has_zeros,
     indicator,
     multiply,
+    ones,
     parents_of,
     parts,
 )

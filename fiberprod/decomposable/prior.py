@@ -22,7 +22,6 @@ from fiberprod.decomposable.counts import (
     check_whole,
     joint,
     multiplicities,
-    ones,
     positive_cells,
     powers,
     read_counts,
@@ -31,7 +30,7 @@ from fiberprod.decomposable.counts import (
 from fiberprod.decomposable.parametrizations import Kind, check_kind, positive_potentials
 from fiberprod.decomposable.structure import M, check_dense, check_model
 from fiberprod.errors import InputValueError
-from fiberprod.probability import Dist, Vector, parts
+from fiberprod.probability import Dist, Vector, ones, parts
 from fiberprod.probability.factors import chain_rule
 from fiberprod.rationals import mpq
 from fiberprod.scalars.powers import Powers

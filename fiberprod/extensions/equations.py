@@ -19,9 +19,9 @@ from fiberprod.combinations import covering_cliques, in_running_order
 from fiberprod.errors import NoExtensionError
 from fiberprod.extensions.certificates import Certificate
 from fiberprod.extensions.exact import Matrix, numerators
-from fiberprod.extensions.family import MAX_CLIQUE_CELLS, Family, ones, possible_cells
+from fiberprod.extensions.family import MAX_CLIQUE_CELLS, Family, possible_cells
 from fiberprod.extensions.programs import Program
-from fiberprod.probability import Listing, Vector, indicator
+from fiberprod.probability import Listing, Vector, indicator, ones
 from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import array, integers
 from fiberprod.scalars.gate import rational

@@ -19,7 +19,6 @@ from fiberprod.errors import (
 )
 from fiberprod.extensions.certificates import Certificate
 from fiberprod.probability import (
-    Dist,
     Event,
     Vector,
     differences,
@@ -27,6 +26,7 @@ from fiberprod.probability import (
     indicator,
     multiply,
     nonnegative,
+    ones,
     require_rational,
 )
 from fiberprod.sets import Grid, named, projection, shared, subgrid, union
@@ -119,10 +119,6 @@ def holders(grids: Iterable[Grid]) -> defaultdict[str, list[int]]:
         for name in grid.variables:
             found[name].append(n)
     return found
-
-
-def ones(grid: Grid) -> Vector:
-    return Dist.uniform(grid) * grid.size if grid.size else Vector({}, on=grid)
 
 
 def possible_cells(grid: Grid, tables: Iterable[Vector], room: int = MAX_CLIQUE_CELLS) -> Vector:

@@ -10,7 +10,6 @@ from fiberprod.probability.formula import Keep, Margin, differences, gaps
 from fiberprod.probability.independence import Names
 from fiberprod.probability.kernel import Kernel
 from fiberprod.probability.listing import Listing, most_draws, side_by_side
-from fiberprod.probability.order import minimum
 from fiberprod.probability.parametric import Parametric, parametric_kernel
 from fiberprod.probability.sample import Sample, generator
 from fiberprod.probability.urns import MAX_BALLS, hypergeometric
@@ -19,6 +18,7 @@ from fiberprod.probability.vector import (
     has_zeros,
     indicator,
     multiply,
+    ones,
     reciprocal,
     stranded,
 )

@@ -395,6 +395,11 @@ class Vector:
         """Refuses entries that a value of this class cannot have."""
 
 
+def ones(carrier: FinSet) -> Vector:
+    """1 at every label."""
+    return Vector._of(carrier, Product.ones(codes.cells(carrier)))
+
+
 def multiply(vectors: Sequence[Vector], on: Grid | None = None) -> Vector:
     """The product of many vectors, in time linear in their number. `on` has all their variables."""
     carrier, products = _together(vectors) if on is None else (on, _spread(vectors, on))

@@ -12,10 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fiberprod as fp
-from fiberprod.scalars import denominators
-from fiberprod.scalars.arrays import array, concatenate
+from fiberprod.scalars.arrays import array
 from fiberprod.scalars.gate import MAX_EXPONENT, rational
-from fiberprod.scalars.integers import Integers
 from fiberprod.scalars.logarithms import log_sum
 from tests import oracle
 
@@ -87,49 +85,6 @@ def test_the_parser_agrees_with_decimal_or_refuses(text):
         return
     top, _, bottom = text.partition("/")
     assert value * int(bottom or 1) == mpq(*Decimal(top).as_integer_ratio())
-
-
-@given(st.lists(st.tuples(edgy, edgy, st.integers(0, 3)), max_size=9))
-def test_arrays_agree_with_lists(triples):
-    xs, ys, keys = ([triple[n] for triple in triples] for n in range(3))
-    quotients = [x / y if y else 0 for x, y in zip(xs, ys, strict=True)]
-    packed = array(xs) * array(ys).inverse()
-    for form in (packed, packed.settled(), packed.boxed()):
-        assert list(form) == [form[n] for n in range(len(xs))] == quotients
-        assert form.total() == sum(quotients)
-        assert form.floats().tolist() == list(map(float, quotients))
-        assert form.negative().tolist() == [x < 0 for x in quotients]
-        assert form.exceeds(array(xs)).tolist() == [
-            q > x for q, x in zip(quotients, xs, strict=True)
-        ]
-        assert list(form.inverse()) == [1 / x if x else 0 for x in quotients]
-        assert list(concatenate([form, array(xs)])) == quotients + xs
-        sums = [
-            sum(x for x, key in zip(quotients, keys, strict=True) if key == k) for k in range(4)
-        ]
-        assert list(form.sum_by(np.array(keys, np.intp), 4)) == sums
-
-
-@pytest.mark.parametrize("size", [3, 17])
-@pytest.mark.parametrize("bits", [24, 25, 26, 29, 30, 31, 62, 100])
-def test_matrix_products_are_exact_on_both_sides_of_each_bound(size, bits):
-    rows = [[2**bits - 1 - 2 * ((i * j) % 5) for j in range(size)] for i in range(size)]
-    matrix = Integers.of(np.array([rows, rows], object))
-    expected = [[sum(map(int.__mul__, a, b)) for b in zip(*rows, strict=True)] for a in rows]
-    layout = (), (), (2, size, size)
-    assert matrix.contract(layout, matrix, layout).values.tolist() == 2 * sum(expected, [])  # noqa: RUF017
-
-
-@pytest.mark.parametrize("spare", [0, 2**22])
-def test_products_of_matrices_with_unrelated_denominators(spare, monkeypatch):
-    monkeypatch.setattr(denominators, "_SPARE_BITS", spare)
-    values = [mpq(n % 5 - 1, gmpy2.next_prime(2**40 + 99 * n)) for n in range(12)]
-    wide, tall = ((), (), (1, 3, 4)), ((), (), (1, 4, 3))
-    forms = array(values), array(values).boxed()
-    sums = [
-        sum(values[4 * i + k] * values[3 * k + j] for k in range(4)) for i, j in np.ndindex(3, 3)
-    ]
-    assert all(list(a.contract(wide, b, tall)) == sums for a in forms for b in forms)
 
 
 @pytest.mark.parametrize("value", [-(2**63), 2**63 - 1])

@@ -13,7 +13,7 @@ from fiberprod.laws.scope import HALVES, MODEST, Scope
 from fiberprod.laws.sides import Sides, at_most
 from fiberprod.laws.source import Source
 from fiberprod.laws.statement import Operation, law
-from fiberprod.probability import Dist, Vector, indicator, minimum
+from fiberprod.probability import Dist, Vector, indicator
 from fiberprod.scalars.field import Scalar
 from fiberprod.scalars.gate import rational
 from fiberprod.sets import FinSet, Pullback
@@ -116,7 +116,8 @@ def cell_bounds(some: Source, bounds: Operation) -> Iterator[Sides]:
     square, m = Pullback(p, q), f.aggregate(p)
     found = {x: tuple(bounds(square, f, g, {x})) for x in square}
     yield found, {(i, j): (max(0, f[i] + g[j] - m[p(i)]), min(f[i], g[j])) for i, j in square}
-    widths = minimum(indicator(f).aggregate(p), indicator(g).aggregate(q))
+    rows, columns = indicator(f).aggregate(p), indicator(g).aggregate(q)
+    widths = Vector.from_function(p.cod, lambda k: min(rows[k], columns[k]))
     yield all(low == high for low, high in found.values()), max(widths.values()) <= 1
 
 

@@ -36,7 +36,7 @@ from fiberprod.sets.maps import Bijection, Map, Surjection
 from fiberprod.sets.pullback import Pullback
 
 VARIANTS: dict[str, Operation] = {
-    "restricted " * restricted + kind: partial(variant, restricted=restricted)
+    f"restricted {kind}" if restricted else kind: partial(variant, restricted=restricted)
     for kind, variant in [("lower", lower_markov), ("upper", upper_markov), ("super", super_markov)]
     for restricted in (False, True)
 }

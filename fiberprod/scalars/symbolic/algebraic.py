@@ -310,7 +310,8 @@ class Algebraic(Arithmetic):
         common = math.gcd(b, outside, 2 * a)
         surd = (f"{mpz(outside // common)}*" if outside > common else "") + f"sqrt({mpz(inside)})"
         plus = self._minimal.index
-        top = f"{mpz(-b // common)} {'-+'[plus]} {surd}" if b else "-" * (1 - plus) + surd
+        sign = "+" if plus else "-"
+        top = f"{mpz(-b // common)} {sign} {surd}" if b else sign.strip("+") + surd
         if 2 * a == common:
             return top
         return (f"({top})" if b else top) + f"/{mpz(2 * a // common)}"
