@@ -92,6 +92,30 @@ def test_evidence_is_refused_just_when_it_has_no_mass(seed):
         assert f.given(evidence).total == 1
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sample_draws_parents_before_their_children(seed):
+    vector, cells, _ = random_product(seed)
+    counts = fp.Dist(vector).sample(4000, seed=0).counts()
+    for name, masses in margins(cells).items():
+        shares = counts.marginal(name).to_numpy() / 4000
+        assert shares == pytest.approx(list(map(float, masses)), abs=0.04)
+
+
+def test_an_order_that_is_too_wide_gives_way_to_the_next(monkeypatch):
+    vector, cells, _ = random_product(1)
+    orders, collected = [], Messenger.collected
+
+    def second_time_lucky(self, slots, order):
+        orders.append(order)
+        if len(orders) == 1:
+            raise TooWideError(1, ())
+        return collected(self, slots, order)
+
+    forget_plans()
+    monkeypatch.setattr(Messenger, "collected", second_time_lucky)
+    assert (vector * vector).total == (cells * cells).sum()
+
+
 def test_targets_get_several_trees_when_one_is_too_wide(monkeypatch):
     groups, trees, calibrated = [], [], Messenger.calibrated
 

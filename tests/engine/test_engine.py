@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from gmpy2 import mpq
 
 import fiberprod as fp
-from fiberprod.engine import rows
+from fiberprod.engine import choose, rows
+from fiberprod.scalars.arrays import array
 
 
 @pytest.mark.parametrize("size", [2**16, 2**16 + 1])
@@ -47,3 +49,38 @@ def test_a_map_of_two_tabulated_parts_composes():
     pairs = fp.Pullback(*[fp.Map.terminal(parity)] * 2)
     total = pairs.lift(x, y) >> fp.Map.from_function(pairs, sum)
     assert all(total((x, y)) == x % 2 + y % 2 for x, y in grid)
+
+
+def on(**sizes):
+    grid = fp.Grid({name: range(size) for name, size in sizes.items()})
+    return fp.Vector(np.arange(1, grid.size + 1), on=grid)
+
+
+def test_a_remembered_marginal_stands_for_its_own_factors_only():
+    known = on(a=9, b=9) * on(b=9, c=9)
+    expected = (on(c=9, d=9) * fp.Vector(dict(known.items()), on=known.carrier)).marginal("d")
+    known.marginal("c")
+    assert (on(c=9, d=9) * known).marginal("d") == expected
+
+
+def test_only_one_factor_on_a_box_is_taken_for_a_table():
+    whole, part = on(a=70, b=70), on(b=70)
+    same = fp.Grid({"a": range(70), "b": range(70)})
+    pulled = (whole * part).pull(fp.Map.identity(same))
+    assert pulled[3, 4] == whole[3, 4] * part[4,]
+
+    parity = fp.Surjection({n: n % 2 for n in range(70)})
+    pairs, square = fp.Pullback(parity, parity), parity.dom * parity.dom
+    ones = fp.Vector(np.ones(70 * 70, int), on=square)
+    assert ones.pull(square.lift(pairs.fst, pairs.snd)).total == 70 * 35
+
+
+def test_a_product_of_sets_keeps_the_equations_of_either_side():
+    same = fp.Map.identity(fp.FinSet(range(3)))
+    diagonal, two = fp.Pullback(same, same), fp.FinSet("ab")
+    assert (two * diagonal).size == (diagonal * two).size == 6
+
+
+def test_boxed_rationals_can_be_drawn():
+    weights, keys = array([0, mpq(1, 3), 0]).boxed(), np.zeros(3, np.intp)
+    assert choose(weights, keys, 1, keys, np.random.default_rng(0)).tolist() == [1, 1, 1]

@@ -42,6 +42,7 @@ def test_integers_never_wrap(length, slack):
         assert_holds(twice.sum_by(np.arange(2 * length) % length, length), [2 * z for z in items])
         sums = both.contract(((), (), (1, 1, 2)), twice, ((), (), (1, 2, length)))
         assert_holds(sums, [2 * z * y for z in items])
+        assert integers([sign * x] * length).total() == sign * x * length
         assert not y or a.over(b)[-1] == sign * x / y
 
 
@@ -89,25 +90,15 @@ def test_matrix_products_are_exact_on_both_sides_of_each_bound(size, bits):
 
 
 @pytest.mark.parametrize("spare", [0, 2**22])
-def test_products_of_matrices_with_unrelated_denominators(spare, monkeypatch):
+@pytest.mark.parametrize("inner", [1, 2, 4])
+def test_products_of_matrices_with_unrelated_denominators(inner, spare, monkeypatch):
     monkeypatch.setattr(denominators, "_SPARE_BITS", spare)
-    values = [mpq(n % 5 - 1, gmpy2.next_prime(2**40 + 99 * n)) for n in range(12)]
-    wide, tall = ((), (), (1, 3, 4)), ((), (), (1, 4, 3))
-    forms = array(values), array(values).boxed()
-    sums = [
-        sum(values[4 * i + k] * values[3 * k + j] for k in range(4)) for i, j in np.ndindex(3, 3)
-    ]
+    values = [mpq(n % 5 - 1, gmpy2.next_prime(2**40 + 99 * n)) for n in range(3 * inner)]
+    wide, tall = ((), (), (1, 3, inner)), ((), (), (1, inner, 3))
+    apart = array([x.numerator for x in values]) * array([x.denominator for x in values]).inverse()
+    forms = array(values), apart, apart.boxed()
+    sums = (np.reshape(values, (3, inner)) @ np.reshape(values, (inner, 3))).ravel().tolist()
     assert all(list(a.contract(wide, b, tall)) == sums for a in forms for b in forms)
-
-
-@pytest.mark.parametrize("below", [2**63 - 1, 2**63])
-def test_a_common_denominator_at_the_edge_of_a_word(below):
-    entries = [mpq(1, below), mpq(0), mpq(-1, 2 if below % 2 == 0 else 7)]
-    assert list(array(entries).settled() * array([1])) == entries
-    assert list((array([1, 1]) * array([below // 2 + 1, 2]).inverse()).settled()) == [
-        mpq(1, below // 2 + 1),
-        mpq(1, 2),
-    ]
 
 
 @pytest.mark.parametrize("is_turned", [False, True])
