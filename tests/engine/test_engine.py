@@ -1,5 +1,7 @@
 """The engine's thresholds and shortcuts, which small random trees do not reach."""
 
+import math
+
 import numpy as np
 import pytest
 from gmpy2 import mpq
@@ -84,3 +86,9 @@ def test_a_product_of_sets_keeps_the_equations_of_either_side():
 def test_boxed_rationals_can_be_drawn():
     weights, keys = array([0, mpq(1, 3), 0]).boxed(), np.zeros(3, np.intp)
     assert choose(weights, keys, 1, keys, np.random.default_rng(0)).tolist() == [1, 1, 1]
+
+
+def test_a_long_product_is_summed_on_the_second_side_of_a_pair():
+    chain = math.prod(on(**{f"x{n}": 9, f"x{n + 1}": 9}) for n in range(12))
+    pairs = fp.FinSet("ab") * chain.carrier
+    assert chain.pull(pairs.snd).total == 2 * chain.total
