@@ -3,8 +3,8 @@
 Eliminating a variable joins all factors that hold it into a *clique*, and leaves a message on the
 clique's other variables, its *separator*. A variable whose factors all fit in one of them costs
 nothing extra, and such variables are all that a tree has. The rest are ordered greedily, by the
-fewest new pairs of neighbours (least fill-in), each weighed by its number of cells, and then by the
-smallest clique.
+fewest new pairs of neighbours (least fill-in), each weighed by the logarithms of its sizes, and
+then by the smallest clique.
 """
 
 import heapq
@@ -72,7 +72,9 @@ def least_fill(
 
     size, noise = sizes.__getitem__, Random(attempt) if attempt else None
     weights = {variable: noise.uniform(1, 3) for variable in sizes} if noise else {}
-    is_even = len(set(map(size, neighbours))) == 1
+    # About 4 log₂ of the size. By sizes themselves, one variable of many levels would decide all.
+    lengths = {variable: (size(variable) ** 4).bit_length() - 1 for variable in neighbours}
+    length, is_even = lengths.__getitem__, len(set(lengths.values())) == 1
 
     def rank(variable: int) -> tuple[float, float, int, int]:
         clique = neighbours[variable]
@@ -82,7 +84,7 @@ def least_fill(
         fill = 0
         for other in clique:
             if strangers := clique - neighbours[other]:
-                fill += len(strangers) if is_even else size(other) * sum(map(size, strangers))
+                fill += len(strangers) if is_even else length(other) * sum(map(length, strangers))
         return 0, fill * weight, cells, variable
 
     ranks = {variable: rank(variable) for variable in neighbours if variable not in kept}
