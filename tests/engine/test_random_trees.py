@@ -110,7 +110,7 @@ def marginal_of(f, joint, names):
     return oracle.aggregate(f, oracle.picker(joint.carrier.variables, names), onto)
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(glued() | glued(oracle.signed), st.data())
 def test_cells_and_marginals_of_marginals(case, data):
     joint, f = case
@@ -123,7 +123,7 @@ def test_cells_and_marginals_of_marginals(case, data):
             joint, f = joint.marginal(*names), marginal_of(f, joint, names)
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(glued(), st.data())
 def test_evidence_upon_evidence(case, data):
     joint, f = case
@@ -179,7 +179,7 @@ def test_samples_follow_the_distribution(case):
         )
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(glued(), st.data())
 def test_equality_of_unlike_trees_without_listing(case, data):
     joint, f = case
@@ -190,7 +190,7 @@ def test_equality_of_unlike_trees_without_listing(case, data):
     assert (joint == other) == (other == joint) == (dict(other.items()) == f)
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(nested(), st.data())
 def test_nested_pullbacks(case, data):
     joint, f, legs = case

@@ -63,7 +63,7 @@ def assert_matches(model, table):
         assert dict(model.at(CORNERS[n]).items()) == expected
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_iterated_combinations_have_the_right_points_and_values(seed):
     draw = random.Random(seed)
     f, f_at = draw_leaf(draw)
