@@ -6,12 +6,11 @@ maximum cardinality search then finds one (Tarjan and Yannakakis, 1984).
 """
 
 import heapq
-from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from fiberprod.engine import least_fill
-from fiberprod.sets import Grid, shared, subgrid
+from fiberprod.sets import Grid, holders, shared, subgrid
 
 
 class Link(NamedTuple):
@@ -65,13 +64,10 @@ def _links(grids: Sequence[Grid], order: Iterable[int], whole: Grid) -> Iterator
 
 def _by_most_shared(grids: Sequence[Grid]) -> Iterator[int]:
     """The first table, and then always one that shares the most variables with those before it."""
-    holders = defaultdict(list)
-    for table, grid in enumerate(grids):
-        for name in grid.variables:
-            holders[name].append(table)
+    unvisited = holders(grids)
 
     def sharing(table: int) -> list[int]:
-        return [other for name in grids[table].variables for other in holders.pop(name, ())]
+        return [other for name in grids[table].variables for other in unvisited.pop(name, ())]
 
     return cardinality_search(len(grids), sharing)
 

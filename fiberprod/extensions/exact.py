@@ -10,7 +10,7 @@ import numpy as np
 
 from fiberprod.rationals import lcm, mpq
 from fiberprod.scalars import folds
-from fiberprod.scalars.arrays import ZERO, Packed, Scalars, array, integers
+from fiberprod.scalars.arrays import ZERO, Scalars, array, fraction, integers
 from fiberprod.scalars.gate import rational
 from fiberprod.scalars.integers import WORD, Array, Integers, objects
 
@@ -26,7 +26,7 @@ def numerators(*arrays: Scalars) -> tuple[list[Array], int]:
 
     The products are integers, unless that would make them far longer than the fractions.
     """
-    pairs = [[side.wide.ravel() for side in _fraction(x)] for x in arrays]
+    pairs = [[side.wide.ravel() for side in fraction(x)] for x in arrays]
     bottoms = {int(x) for _, bottom in pairs for x in bottom.tolist()}
     common, longest = 1, max(bottoms, default=1)
     for bottom in bottoms:
@@ -44,7 +44,7 @@ def block_numerators(
     Reweighted tables have short numbers in each block, while one denominator for all is long.
     """
     # Cancelling pays only where the denominators differ.
-    fractions = [(x.cancel(y) if y.values.size > 1 else (x, y)) for x, y in map(_fraction, arrays)]
+    fractions = [(x.cancel(y) if y.values.size > 1 else (x, y)) for x, y in map(fraction, arrays)]
     pairs = [np.broadcast_arrays(top.values, bottom.values) for top, bottom in fractions]
     tops, bottoms = (Integers.of(np.concatenate(side)) for side in zip(*pairs, strict=True))
     keys = np.concatenate(blocks)
@@ -70,11 +70,6 @@ def block_sums(tops: Scalars, bottoms: Array, blocks: Array, keys: Array, size: 
         tops, bottoms = tops.sum_by((kinds * size)[blocks] + keys, pairs), distinct
         blocks, keys = np.divmod(np.arange(pairs), size)
     return (tops * scalars(bottoms).inverse().take(blocks)).sum_by(keys, size)
-
-
-def _fraction(values: Scalars) -> tuple[Integers, Integers]:
-    packed: Any = values if isinstance(values, Packed) else array(list(values))
-    return packed.fraction()  # type: ignore[no-any-return]
 
 
 def scalars(values: Array) -> Scalars:

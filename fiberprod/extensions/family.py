@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import chain, combinations
@@ -29,7 +29,7 @@ from fiberprod.probability import (
     ones,
     require_rational,
 )
-from fiberprod.sets import Grid, named, projection, shared, subgrid, union
+from fiberprod.sets import Grid, holders, named, projection, shared, subgrid, union
 from fiberprod.sets.finset import mismatch
 from fiberprod.sets.lookalikes import hint
 from fiberprod.text import brief, count, number
@@ -110,15 +110,6 @@ class Family:
 
 def is_evidence(event: Event) -> bool:
     return isinstance(event, Mapping) and all(isinstance(key, str) for key in event)
-
-
-def holders(grids: Iterable[Grid]) -> defaultdict[str, list[int]]:
-    """For each variable, the positions of the grids that have it."""
-    found = defaultdict(list)
-    for n, grid in enumerate(grids):
-        for name in grid.variables:
-            found[name].append(n)
-    return found
 
 
 def possible_cells(grid: Grid, tables: Iterable[Vector], room: int = MAX_CLIQUE_CELLS) -> Vector:

@@ -16,13 +16,12 @@ import numpy as np
 from fiberprod.extensions import fitting
 from fiberprod.extensions.equations import Equations
 from fiberprod.extensions.exact import Matrix, numerators, solve, sum_by, times
-from fiberprod.extensions.family import holders
 from fiberprod.extensions.programs import Program
 from fiberprod.probability import Listing
 from fiberprod.rationals import mpq
 from fiberprod.scalars.arrays import array
 from fiberprod.scalars.integers import Array, objects
-from fiberprod.sets import named, projection, shared, subgrid
+from fiberprod.sets import holders, named, projection, shared, subgrid
 
 _SPARE_BITS = 4  # Of the least cell.
 _NEGLIGIBLE = 1e-7  # In a matrix of small integers.

@@ -14,7 +14,7 @@ from fiberprod.probability.parts import entries_of, from_entries, from_table
 from fiberprod.probability.vector import Vector
 from fiberprod.rationals import mpq
 from fiberprod.scalars import folds
-from fiberprod.scalars.arrays import Packed, Scalars, array
+from fiberprod.scalars.arrays import Packed, Scalars, fraction
 from fiberprod.scalars.integers import Integers
 from fiberprod.sets import codes, named, subgrid
 from fiberprod.text import count
@@ -65,15 +65,15 @@ def inner(v: Vector, w: Vector) -> mpq:
     cells, product = engine.occupied(v._product), w._on(v.carrier, "The carriers")
     fractions = [_fraction(table.weights) for table, _ in product.factors]
     factors = [
-        Factor(Table(table.rows, Packed(*fraction)), parts)
-        for (table, parts), fraction in zip(product.factors, fractions, strict=True)
+        Factor(Table(table.rows, Packed(*reduced)), parts)
+        for (table, parts), reduced in zip(product.factors, fractions, strict=True)
     ]
     own, sums = Packed(*_fraction(cells.weights)), []
     for start in range(0, len(own), _BATCH):
         rows = cells.rows.between(start, min(start + _BATCH, len(own)))
         terms = [own.rearranged(lambda x, start=start: x[start : start + _BATCH])]  # type: ignore[misc]
         terms += [factor.table.listed(factor.columns(rows)) for factor in factors]
-        above, below = zip(*(_packed(term).fraction() for term in terms), strict=True)
+        above, below = zip(*map(fraction, terms), strict=True)
         sums.append(folds.sum_of_fractions(above, below))
     return mpq(folds.total(sums) * product.scale)
 
@@ -102,12 +102,6 @@ def _bits(values: Scalars) -> int:
     return sum([x.bit_length() for side in sides if side for x in side.values.ravel().tolist()])
 
 
-def _packed(values: Scalars) -> Packed:
-    packed = values if isinstance(values, Packed) else array(list(values))
-    assert isinstance(packed, Packed)
-    return packed
-
-
 def _fraction(values: Scalars) -> tuple[Integers, Integers]:
     """Numerators and denominators, in lowest terms."""
-    return Integers.cancel(*_packed(values).fraction())
+    return Integers.cancel(*fraction(values))

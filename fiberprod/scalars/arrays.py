@@ -73,6 +73,13 @@ def indicator(values: Scalars) -> Packed:
     return flags(values.nonzero())
 
 
+def fraction(values: Scalars) -> tuple[Integers, Integers]:
+    """`Packed.fraction`, for rationals in either form."""
+    packed = values if isinstance(values, Packed) else array(list(values))
+    assert isinstance(packed, Packed)
+    return packed.fraction()
+
+
 def add(first: Scalars, second: Scalars) -> Scalars:
     """The sum of two arrays of one length, entry by entry."""
     if not (isinstance(first, Packed) and isinstance(second, Packed)):

@@ -2,7 +2,7 @@
 
 from fiberprod.sets.actions import Action
 from fiberprod.sets.finset import SHOWN, FinSet, check_names, recoding
-from fiberprod.sets.grid import Grid, named, projection, shared, subgrid, union
+from fiberprod.sets.grid import Grid, holders, named, projection, shared, subgrid, union
 from fiberprod.sets.isomorphisms import associator, braiding, unitor
 from fiberprod.sets.labels import Label, clean, distinct, leaves, unambiguous
 from fiberprod.sets.maps import (

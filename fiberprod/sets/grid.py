@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import product, repeat
@@ -253,6 +254,15 @@ def selection(grid: Grid, onto: Grid) -> Sequence[Part]:
 def shared(first: Grid, second: Grid) -> list[str]:
     """The variables that both grids have, in the order of the first."""
     return sorted(first._places.keys() & second.variables, key=first._places.__getitem__)
+
+
+def holders(grids: Iterable[Grid]) -> defaultdict[str, list[int]]:
+    """For each variable, the positions of the grids that have it."""
+    found = defaultdict(list)
+    for n, grid in enumerate(grids):
+        for name in grid.variables:
+            found[name].append(n)
+    return found
 
 
 def _listed(levels: Iterable[Label]) -> FinSet:
